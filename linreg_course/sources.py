@@ -18,6 +18,7 @@ ROOT = PACKAGE / "source" if (PACKAGE / "source").is_dir() else PACKAGE.parent
 
 NO_SOLUTIONS = "LINREG_NO_SOLUTIONS"  # set in the environment by `build --no-solutions`
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
+BLOCK_TITLE = re.compile(r"^(```\{\w+\})(.*)", re.M)
 
 
 def contents(root: Path) -> dict[str, Any]:
@@ -80,7 +81,10 @@ def read(page: Path) -> "NotebookNode":
     """Return a MyST page as a notebook with no outputs."""
     import jupytext
 
-    notebook: NotebookNode = jupytext.reads(page.read_text(encoding="utf-8"), fmt="md:myst")
+    # In Markdown no block opens with a line that has more backticks, as a sheet's messages may.
+    text = page.read_text(encoding="utf-8")
+    text = BLOCK_TITLE.sub(lambda title: title[1] + title[2].replace("`", "'"), text)
+    notebook: NotebookNode = jupytext.reads(text, fmt="md:myst")
     return notebook
 
 
