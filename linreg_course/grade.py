@@ -134,6 +134,7 @@ def _judge(
 ) -> None:
     """Run what is due. A file that a late one replaced is run too, so that both have a score."""
     jobs = jobs or min(os.cpu_count() or 1, MAX_JOBS)
+    decided = gradebook.record.decisions()
     due = [s for s in gradebook.choices if gradebook.answers(s)]
     due = [s for s in due if rerun or _is_due(gradebook, s, seconds) or _is_stale(gradebook, s)]
     if due:
@@ -147,6 +148,9 @@ def _judge(
         ]:
             _run(earlier, due, private, seconds, jobs, trust, False)
     gradebook.sorted_answers.save()
+    if gradebook.record.decisions() != decided:  # on the marking page, while the code ran
+        gradebook.refresh()
+        _judge(gradebook, private, seconds, jobs, trust, rerun=False)
 
 
 def _is_due(gradebook: Gradebook, student: str, seconds: float) -> bool:

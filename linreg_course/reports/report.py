@@ -15,6 +15,7 @@ OUT_OF_DATE = "OUT-OF-DATE.txt"  # left by the marking page until the reports ar
 def write(gradebook: Gradebook, marking: MarkingCsv) -> list[Result]:
     """Write the reports. The caller holds the lock, and has `marking` from `marks.take_in`."""
     version = gradebook.record.version()
+    gradebook.refresh()  # the marking page may have decided on a file since it was opened
     results = gradebook.results()
     rubric.learn(gradebook.record, items(results))
     writers = feedback.write, grades.write_csv, grades.write_workbook, summary.write, upload.write
@@ -30,6 +31,7 @@ def write(gradebook: Gradebook, marking: MarkingCsv) -> list[Result]:
             f"{' and '.join(locked)} could not be written, though the other files were; "
             "close any program that has that open, and run this again"
         )
-    if gradebook.record.version() == version:  # otherwise a mark has been saved meanwhile
-        (gradebook.folder / OUT_OF_DATE).unlink(missing_ok=True)
+    with gradebook.record.transaction():  # this waits for any save that is under way
+        if gradebook.record.version() == version:  # otherwise one has been made meanwhile
+            (gradebook.folder / OUT_OF_DATE).unlink(missing_ok=True)
     return results

@@ -1,9 +1,16 @@
 """The rubric, and the decisions that ask first."""
 
+import threading
+import time
+from operator import attrgetter
+
 import pytest
 
-from linreg_course import CourseError
+from linreg_course import CourseError, grade, reports
 from linreg_course.marking.desk import Conflict, Desk
+from linreg_course.record.store import fingerprint
+from linreg_course.scores import marks
+from linreg_course.scores.gradebook import Gradebook
 
 
 @pytest.fixture
@@ -66,3 +73,49 @@ def test_a_decision_asks_before_it_displaces_work(paper, desk):
     assert "007" in paper.answers()
     desk.decide(file, ["S002"], asked.value.seen)
     assert "007" not in paper.answers()
+
+
+def test_a_decision_made_while_code_is_running_is_in_the_results(paper, desk, monkeypatch):
+    file = desk.results["007"].choice.submission.file
+    paper.send("4105.ipynb", "4105")
+
+    def run(*arguments, real=grade._run):
+        real(*arguments)
+        if not desk.gradebook.record.decisions():
+            desk.decide(file, ["4104"], fingerprint("Wei Li (4104)"))
+
+    monkeypatch.setattr(grade, "_run", run)
+    grades = paper.grade()
+    assert (grades["007"]["status"], grades["4104"]["status"]) == ("missing", "to mark")
+    assert not desk.is_out_of_date
+
+
+@pytest.mark.parametrize("step", ["report.write", "summary.write"])
+def test_a_later_decision_is_in_the_results_or_keeps_its_notice(paper, desk, monkeypatch, step):
+    real = attrgetter(step)(reports)
+
+    def decide_first(*arguments):
+        desk.decide(desk.results["007"].choice.submission.file, [])
+        return real(*arguments)
+
+    monkeypatch.setattr(f"linreg_course.reports.{step}", decide_first)
+    is_written = paper.grade()["007"]["status"] == "missing"
+    assert desk.is_out_of_date != is_written
+
+
+def test_the_notice_of_a_save_that_is_under_way_is_kept(paper, desk, monkeypatch):
+    saving = threading.Event()
+
+    def save():
+        with Desk(paper.folder) as other, other.gradebook.record.transaction():
+            other.gradebook.record.decide(other.results["007"].choice.submission.file, [])
+            other._leave_notice()
+            saving.set()
+            time.sleep(0.3)  # the reports are finished before this is committed
+
+    thread = threading.Thread(target=save)
+    monkeypatch.setattr(reports.upload, "write", lambda *_: (thread.start(), saving.wait(60)))
+    with Gradebook.open(paper.folder) as gradebook:
+        reports.report.write(gradebook, marks.take_in(gradebook))
+    thread.join()
+    assert desk.is_out_of_date
