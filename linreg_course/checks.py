@@ -98,11 +98,12 @@ def solution(exercise_id: str) -> None:
     exercise, converter = sheet[exercise_id], markup.Converter(set())
     scope = probe.run(exercise.given(notebook.get("SEED")))
     for prose, cell in solutions.parts(exercise):
-        code = "".join(sheets.code_cells(cell))
+        code = "" if sheets.is_hidden(cell) else "".join(sheets.code_cells(cell))
         text = converter.references(converter.blocks(solutions.evaluated(prose, scope)))
         shown = f"{text}\n\n```python\n{code}\n```" if code else text
         display_markdown(shown, raw=True)  # type: ignore[no-untyped-call]
-        exec(code, scope)
+        with _no_display(notebook) if sheets.is_hidden(cell) else nullcontext():
+            solutions.run(cell, scope, notebook.get("SEED"))
 
 
 def _sheet(exercise_id: str) -> dict[str, Exercise]:

@@ -127,7 +127,7 @@ def _worked_solution(exercise: Exercise, seed: int) -> str:
     try:
         return solutions.worked(exercise, seed)
     except ImportError:  # an illustration in the book may need a library that the instructor lacks
-        return solutions.unevaluated(exercise.solution)
+        return solutions.unevaluated(exercise)
     except Exception as error:
         raise CourseError(
             f"the solution to {exercise.id} fails when SEED = {seed}: {error}"

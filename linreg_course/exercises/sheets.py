@@ -178,6 +178,12 @@ def code_cells(myst: str) -> list[str]:
     return [CELL_OPTIONS.sub("", cell["body"]).strip() for cell in cells]
 
 
+def is_hidden(cell: str) -> bool:
+    """Tell whether a code cell, in MyST, is tagged so that no reader sees it."""
+    options = CELL_OPTIONS.match(cell.partition("\n")[2])
+    return bool(options and "remove-cell" in options[0])
+
+
 def read(path: Path) -> tuple[str, list[Exercise]]:
     """Return a sheet's title and its exercises."""
     place = "before the first exercise"

@@ -1,5 +1,6 @@
 """Work a solution out on one student's data."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -37,18 +38,31 @@ def evaluated(prose: str, scope: probe.Scope) -> str:
     return sources.EVAL.sub(value, prose)
 
 
-def unevaluated(myst: str) -> str:
-    """Let the code of each {eval} stand in for its value."""
+def run(cell: str, scope: probe.Scope, seed: int | None) -> None:
+    """Run a cell. What a hidden one asserts need hold only on the sheet's own data."""
+    is_excused = sheets.is_hidden(cell) and seed is not None
+    for statement in ast.parse("".join(sheets.code_cells(cell))).body:
+        if not (is_excused and isinstance(statement, ast.Assert)):
+            exec(compile(ast.Module([statement], []), "<solution>", "exec"), scope)
+
+
+def unevaluated(exercise: Exercise) -> str:
+    """Return the solution's MyST, with the code of each {eval} standing in for its value."""
+    myst = "".join(prose + _shown(cell) for prose, cell in parts(exercise))
     return sources.EVAL.sub(r"`\1`", myst)
+
+
+def _shown(cell: str) -> str:
+    return "" if sheets.is_hidden(cell) else cell
 
 
 def worked(exercise: Exercise, seed: int | None) -> str:
     """Return the solution's MyST, with each {eval} worked out."""
     scope, done = probe.run(exercise.given(seed)), ""
     for prose, cell in parts(exercise):
-        done += evaluated(prose, scope) + cell
+        done += evaluated(prose, scope) + _shown(cell)
         with probe.quietly():
-            exec("".join(sheets.code_cells(cell)), scope)
+            run(cell, scope, seed)
     return done
 
 

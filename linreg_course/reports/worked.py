@@ -1,6 +1,7 @@
 """The model solution with the numbers of one student's data, for the marker or for the student."""
 
 import dataclasses
+from pathlib import Path
 
 from linreg_course import sources
 from linreg_course.exercises import datafiles, solutions
@@ -16,12 +17,13 @@ def solution(exercise: Exercise, seed: int) -> str:
         return _worked(exercise, seed)
     except Exception as error:  # a sheet's code can raise anything
         failure = f"*Its numbers cannot be worked out here:* `{error!r}`\n\n"
-        return failure + solutions.unevaluated(exercise.solution)
+        return failure + solutions.unevaluated(exercise)
 
 
 def cached(record: Record, exercise: Exercise, seed: int) -> str:
     """Return the same from the cache, since the feedback is written again after every mark."""
-    name, version = f"solution/{exercise.id}/{seed}", fingerprint(dataclasses.asdict(exercise))
+    name = f"solution/{exercise.id}/{seed}"
+    version = fingerprint(dataclasses.asdict(exercise), sources.digest(Path(solutions.__file__)))
     if not (text := record.cached(name, version)):
         try:
             record.set_cached(name, version, text := _worked(exercise, seed))
@@ -33,5 +35,6 @@ def cached(record: Record, exercise: Exercise, seed: int) -> str:
 def _worked(exercise: Exercise, seed: int) -> str:
     with datafiles.beside(exercise):
         values = solutions.values(exercise, seed) if exercise.check else ""
-        has_numbers = sources.EVAL.search(exercise.solution)
-        return values + (solutions.worked(exercise, seed) if has_numbers else exercise.solution)
+        if sources.EVAL.search(exercise.solution):
+            return values + solutions.worked(exercise, seed)
+        return values + solutions.unevaluated(exercise)

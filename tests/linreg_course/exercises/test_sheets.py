@@ -96,3 +96,13 @@ def test_the_example_for_instructors_is_sound(tmp_path, command):
         "A.1: the check is sound\nA.2: the check is sound\n"
         "A.2: an error in (a) is carried forward to (b)\n",
     )
+
+
+def test_a_backtick_in_a_message_loses_no_cell(own_sheet, tmp_path):
+    sheet = tmp_path / "backtick.md"
+    mistake = "```{wrong} `slope` is not 0\nslope = lambda x, y: 0\n```\n\n"
+    text = own_sheet.read_text().replace("### Solution\n\n", f"### Solution\n\n{mistake}", 1)
+    sheet.write_text(text)
+    cells = [cell.source for cell in sources.read(sheet).cells if cell.cell_type == "code"]
+    assert cells == sheets.code_cells(own_sheet.read_text())
+    assert "`slope` is not 0" in sheets.read(sheet)[1][0].wrong

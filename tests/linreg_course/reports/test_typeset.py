@@ -78,7 +78,7 @@ def test_no_text_can_act_load_or_leave_its_place(text):
 def test_every_sheet_of_the_book_is_typeset_whole():
     for path in sorted((sources.ROOT / "book/exercises").glob("*.md")):
         for exercise in sheets.read(path)[1]:
-            solution = solutions.unevaluated(exercise.solution)
+            solution = solutions.unevaluated(exercise)
             found = page(f"{exercise.introduction}\n{exercise.question}\n{solution}", "sheet")
             for code in found.select("pre"):
                 code.extract()
