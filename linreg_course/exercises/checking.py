@@ -6,7 +6,16 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from linreg_course.exercises import carrying, comparing, labels, probe, reading, rounding, zeros
+from linreg_course.exercises import (
+    advice,
+    carrying,
+    comparing,
+    labels,
+    probe,
+    reading,
+    rounding,
+    zeros,
+)
 from linreg_course.exercises.comparing import compare, from_json
 from linreg_course.exercises.sheets import Exercise
 
@@ -66,7 +75,8 @@ def first_fault(reference: Reference, results: list[Any]) -> str:
     got, true = [], []
     for number, (line, (code, fetched), result) in enumerate(lines):
         if isinstance(result, str):
-            return raised(code or ", ".join(fetched), result, answer_names(check))
+            fault = raised(code or ", ".join(fetched), result, answer_names(check))
+            return advice.added(fault, advice.above(check, line))
         values = dict(zip(fetched, map(from_json, result), strict=True))
         for name, value in values.items():
             if isinstance(value, str) and value == probe.BLANK:
@@ -77,8 +87,7 @@ def first_fault(reference: Reference, results: list[Any]) -> str:
                 true.append(from_json(model))
                 found = from_json(labels.aligned(result[0], model))
                 got.append(_without_rounding_error(reference, number, found, true[-1]))
-                difference = compare(got[-1], true[-1], check, digits=1)
-                fault = difference and f"{_passed(check, number)}`{fetched[0]}` {difference}"
+                fault = _difference(check, number, compare(got[-1], true[-1], check, digits=1))
             else:
                 fault = _run_line(line, scope, values)
         if fault:
@@ -92,6 +101,15 @@ def raised(code: str, error: str, names: list[str]) -> str:
         if error == f"NameError: name '{name}' is not defined":
             return f"`{name}` is not defined; give your answer exactly that name"
     return f"`{code}` raised {error}"
+
+
+def _difference(check: Exercise, number: int, difference: str) -> str:
+    """Tell how an expression of a check differs from the solution's; "" if it does not."""
+    if not difference:
+        return ""
+    line = ast.parse(check.check).body[number]
+    fault = f"{_passed(check, number)}`{ast.unparse(line)}` {difference}"
+    return advice.added(fault, advice.above(check, line))
 
 
 def _passed(check: Exercise, number: int) -> str:
@@ -134,11 +152,14 @@ def _run_line(line: ast.stmt, scope: probe.Scope, values: probe.Scope) -> str:
 def _known_mistake(reference: Reference, number: int, results: list[Any]) -> str:
     """Return the message of the sheet's wrong answer that gives the same result, if one does.
 
-    A mistake that earns points must agree on every line, and not only on the one that failed.
+    It must agree on the line that failed, and on the values compared before. A mistake that earns
+    points must agree on every line.
     """
     check = reference.check
+    before = enumerate(ast.parse(check.check).body[:number])
+    so_far = [*(n for n, line in before if isinstance(line, ast.Expr)), number]
     for message, mistaken in reference.mistakes():
-        lines = range(len(mistaken)) if message in check.credit else [number]
+        lines = range(len(mistaken)) if message in check.credit else so_far
         shared = min(len(results), len(mistaken))
         code = check.wrong[message]
         if all(n < shared and _agrees(reference, code, n, results[n], mistaken[n]) for n in lines):
@@ -166,50 +187,27 @@ def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.
     check = reference.check
     if not (inexact := ~comparing.close(got, true, check)).any():
         return ""
-    rivals = []
-    for message, results in reference.mistakes():
+    for message, results in reference.mistakes():  # an expected mistake may be very close
         wrong = compared(check, results)
-        if wrong.shape == true.shape and not comparing.close(wrong, true, check).all():
-            if comparing.close(got, wrong, check).all():
-                return message
-            rivals.append(wrong)
+        is_different = wrong.shape == true.shape and not comparing.close(wrong, true, check).all()
+        if is_different and comparing.close(got, wrong, check).all():
+            return message
 
     needed = digits_needed(check)
     if needed == rounding.DIGITS:
-        needed = _digits_lacking(check, got, true, rivals)
+        is_rounded = rounding.is_rounded(got, true, needed) | ~comparing.is_approximate(got, true)
+        if rounding.keeps_enough(got[inexact & is_rounded], true[inexact & is_rounded]):
+            return ""
     elif not rounding.is_rounded(got, true, 1)[inexact].all():
         return f"this is close, but the exercise needs {needed} significant digits to be right"
-    return f"{TOO_FEW_DIGITS}; give at least {needed} significant digits" if needed else ""
-
-
-def _digits_lacking(
-    check: Exercise, got: rounding.Numbers, true: rounding.Numbers, rivals: list[rounding.Numbers]
-) -> int:
-    """Return how many digits tell the right numbers from the wrong `rivals`; 0 if `got` does."""
-
-    def is_ambiguous(numbers: rounding.Numbers) -> bool:
-        return any(
-            (comparing.close(numbers, wrong, check) | rounding.is_rounded(numbers, wrong, 1)).all()
-            for wrong in rivals
-        )
-
-    rounded = ~(comparing.close(got, true, check) | comparing.is_approximate(got, true))
-    rounded |= ~comparing.close(got, true, check) & rounding.is_rounded(got, true, rounding.DIGITS)
-    if rounding.keeps_enough(got[rounded], true[rounded]) and not is_ambiguous(got):
-        return 0
-    most = _digits_of_tolerance(check)
-    fewer = range(rounding.DIGITS, most)
-    return next((n for n in fewer if not is_ambiguous(rounding.significant(true, n))), most)
+    return f"{TOO_FEW_DIGITS}; give the computed value, or at least {needed} significant digits"
 
 
 def digits_needed(check: Exercise) -> int:
     """Return the number of significant digits that an answer must keep."""
-    is_on_precision = check.exact or check.rtol < Exercise.rtol
-    return _digits_of_tolerance(check) if is_on_precision else rounding.DIGITS
-
-
-def _digits_of_tolerance(check: Exercise) -> int:
-    return math.ceil(-math.log10(max(check.rtol, 1e-16))) + 1
+    if check.exact or check.rtol < Exercise.rtol:
+        return math.ceil(-math.log10(max(check.rtol, 1e-16))) + 1
+    return rounding.DIGITS
 
 
 def compared(check: Exercise, results: list[Any]) -> rounding.Numbers:

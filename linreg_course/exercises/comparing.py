@@ -56,8 +56,14 @@ def form(value: Any) -> str:
     if isinstance(value, str):
         return value.strip("<>") if value.startswith("<a") else "text"
     if value is None:
-        return "None (is a `return` missing?)"
+        return "None"
     return f"a {'dict' if isinstance(value, dict) else 'sequence'} of {len(value)} items"
+
+
+def other_form(value: Any, expected: str) -> str:
+    """Say that a value does not have the expected form."""
+    question = "; is a `return` missing?" if value is None else ""
+    return f"is {form(value)}, and should be {expected}{question}"
 
 
 def shaped(value: Any, model: Any) -> Any:
@@ -112,7 +118,7 @@ def compare(got: Any, expected: Any, check: Exercise, digits: int | None = None)
         return next((f"has an item that {fault}" for fault in faults if fault), "")
     got = got.item() if isinstance(got, np.generic) else got
     if form(got) != form(expected):
-        return f"is {form(got)}, and should be {form(expected)}"
+        return other_form(got, form(expected))
     if expected is None or isinstance(expected, str | bool):
         return "" if str(got).strip().lower() == str(expected).strip().lower() else "is not right"
     got, expected = np.squeeze(got).astype(float), np.squeeze(expected).astype(float)
@@ -153,13 +159,12 @@ def _repairs(got: Numbers, true: Numbers) -> Iterator[tuple[str, Any]]:
     if _is_count(true).all():
         for step in (-1, 1):
             yield "is off by one", got + step
+    for factor in (2, 10, 100, 1000):
+        yield f"is too large by a factor of {factor}", got / factor
+        yield f"is too small by a factor of {factor}", got * factor
     yield "is the square of the right value; is a square root missing?", np.sqrt(got)
     yield "is the square root of the right value", got**2
     yield "is the reciprocal of the right value", 1 / got
-    for factor in (2, 10, 100, 1000):
-        advice = "; check the units" * (factor > 2)
-        yield f"is too large by a factor of {factor}{advice}", got / factor
-        yield f"is too small by a factor of {factor}{advice}", got * factor
     if got.ndim and np.ptp(true) > 0:
         yield "is off by the same factor in every entry", got * np.sum(got * true) / np.sum(got**2)
         yield "is off by the same amount in every entry", got + np.mean(true - got)

@@ -89,8 +89,10 @@ def fault(forms: dict[str, str], student: probe.Scope) -> str:
             return checking.raised(expression, result, [expression.split("(")[0]])
         if isinstance(result[0], str) and result[0] == probe.BLANK:
             return f"`{expression}` is still `...`"
-        if form and (found := comparing.form(comparing.from_json(result[0]))) != form:
-            return f"`{expression}` is {found}, and should be {form}"
+        value = comparing.from_json(result[0])
+        # In an older hand-out, a remark may follow the form.
+        if form and not form.startswith(comparing.form(value)):
+            return f"`{expression}` {comparing.other_form(value, form)}"
     return ""
 
 

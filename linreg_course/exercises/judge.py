@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linreg_course import words
 from linreg_course.exercises import (
+    advice,
     bans,
     carrying,
     checking,
@@ -144,11 +146,14 @@ def _with_code(
     work = reading.dependencies(own, cells)
     if exercise.parts and own <= reading.left_blank("\n".join(_in_order(work, cells))):
         return _unanswered(exercise, own, cells)
-    if verdict.message.endswith(comparing.NEARLY):
-        typed = "\n".join(line for line in _in_order(work, cells) if line not in check.given(seed))
-        advice = ROUNDING_ADVICE if ROUNDS.search(typed) else ""
-        return verdict._replace(message=verdict.message + advice)
-    return verdict
+    if verdict.mistake:
+        return verdict
+    message = verdict.message
+    typed = "\n".join(line for line in _in_order(work, cells) if line not in check.given(seed))
+    if ROUNDS.search(typed):
+        message = message.replace(comparing.NEARLY, comparing.NEARLY + ROUNDING_ADVICE)
+    outside = advice.on_outside_data(check, own, cells)
+    return verdict._replace(message=advice.added(message, outside))
 
 
 def own_names(exercise: Exercise, number: int) -> tuple[set[str], set[str]]:
@@ -263,8 +268,7 @@ def _is_still_a_test(reference: Reference) -> bool:
 def _marked_as_carried(verdict: Verdict, wrong: list[str]) -> Verdict:
     if not wrong:  # the earlier answers were only rounded
         return verdict
-    listed = " and ".join(filter(None, [", ".join(wrong[:-1]), wrong[-1]]))
-    theirs = f"your answer{'s' * (len(wrong) > 1)} to {listed}"
+    theirs = f"your answer{'s' * (len(wrong) > 1)} to {words.listed(wrong)}"
     if verdict.right:
         message = f"follows correctly from {theirs}"
     else:

@@ -112,11 +112,11 @@ def dependencies(
         while new := set().union(*(makers.get(name, ()) for name in wanted)) - found:
             found |= new
             # A function looks up its names when it is called, and other code where it stands.
-            wanted = set().union(*(reads(s) for s in new if _is_function(s)))
+            wanted = set().union(*(reads(s) for s in new if is_function(s)))
         return found
 
     for statement in simple_statements(cells):
-        sources = set() if _is_function(statement) else traced(reads(statement))
+        sources = set() if is_function(statement) else traced(reads(statement))
         makers |= dict.fromkeys(changes(statement).difference(known), sources | {statement})
     return traced(set(names))
 
@@ -131,7 +131,8 @@ def changes(statement: ast.stmt) -> set[str]:
     return names
 
 
-def _is_function(statement: ast.stmt) -> bool:
+def is_function(statement: ast.stmt) -> bool:
+    """Tell whether a statement defines a function or a class, or names a lambda."""
     value = getattr(statement, "value", None)
     return isinstance(statement, DEFINITIONS) or isinstance(value, ast.Lambda)
 

@@ -6,7 +6,7 @@ import pytest
 
 from linreg_course import CourseError
 from linreg_course.classroom import corrections
-from linreg_course.exercises import bans, judge, reading, sheets, verify
+from linreg_course.exercises import bans, forms, judge, reading, sheets, verify
 from linreg_course.publish.practice import attempt, pack
 
 OPENING = """\
@@ -161,6 +161,13 @@ def test_a_misspelt_name_is_pointed_out(make):
     assert told == "`rmse_line` has no value; did you call it `RMSE_line`?"
 
 
+SCALER = (
+    "from sklearn.preprocessing import StandardScaler\n"
+    "u = StandardScaler().fit(x[:, None]).transform(x[:, None])\n"
+)
+REGRESS = "from scipy.stats import linregress as go"
+
+
 @pytest.mark.parametrize(
     ("kind", "code", "is_allowed"),
     [
@@ -168,6 +175,13 @@ def test_a_misspelt_name_is_pointed_out(make):
         ("any-fit", "a = linreg.solvers.qr(X_b, y)[1]", False),
         ("any-fit", "from linreg.solvers import qr as go\na = go(X_b, y)[1]", False),
         ("any-fit", "Q, R = np.linalg.qr(X_b)\na = np.linalg.solve(R, Q.T @ y)[1]", True),
+        ("any-fit", f"{SCALER}a = u.T[0] @ y / 40 / x.std()", True),
+        ("any-fit", f"{SCALER}a = linreg.fit(u, y).theta[1] / x.std()", False),
+        ("any-fit", "a = linreg.fit(*(x, y)).theta[1]", False),
+        ("any-other-library", "import math, scipy\na = np.polyfit(x, y, 1)[0] * math.cos(0)", True),
+        ("any-other-library", "import scipy.stats\na = scipy.stats.linregress(x, y)[0]", False),
+        ("any-other-library", f"def f():\n {REGRESS}\n return go(x, y)[0]\na = f()", False),
+        ("any-other-library", f"{REGRESS}\na = linreg.fit(x, y).theta[1]\nb = go(x, y)", True),
         ("any-solver", "a = (np.matrix(X_b).I @ y)[0, 1]", False),
         ("any-loop", "for _ in range(1):\n    a = np.polyfit(x, y, 1)[0]", False),
         ("any-loop", "a = [np.polyfit(x, y, 1)[0] for _ in 'a'][0]", False),
@@ -176,8 +190,47 @@ def test_a_misspelt_name_is_pointed_out(make):
 )
 def test_a_ban_on_a_kind_of_routine(make, kind, code, is_allowed):
     exercise = make("a = np.cov(x, y)[0, 1] / x.var(ddof=1)", f":forbid: {kind}\na")
-    assert f"Do not use {bans.KINDS[kind].description}." in exercise.statement
+    assert bans.sentence([kind]) in exercise.statement
     assert points(exercise, code) == is_allowed
+    assert (not forms.ban_fault(forms.banned(exercise), [exercise.given(), code])) == is_allowed
+
+
+def test_several_bans_are_stated_together():
+    assert bans.sentence(["any-solver", "eig", "any-other-library", "any-factorisation"]) == (
+        "Do not use any library other than NumPy and `linreg`. Nor may you use a library routine "
+        "that solves a linear system or inverts a matrix, or that factorises a matrix, or a "
+        "library's `eig`."
+    )
+
+
+MEAN = "def a(u):\n    return u.sum() / len(u)"
+ADVISED = (
+    "# advice: Add, then divide.\na(x)\n# a private remark\n# advice: Count the rows.\na(x[:3])"
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "ending"),
+    [
+        ("u.max()", "too high. Add, then divide."),
+        ("u.sum() / 40", "too low. Count the rows."),
+        ("u[:39].sum() / 40 + u[39] / 40", "with size 3. Count the rows."),
+        ("u.sum() / len(y)", "rows. `a` uses the sheet's variable `y`, which is not an argument."),
+        ("u.sum()", "this is the sum"),
+        ("u.mean()", "correct"),
+    ],
+)
+def test_an_unexpected_mistake_gets_the_advice_for_the_line_that_failed(make, body, ending):
+    exercise = make(MEAN, ADVISED, more="```{wrong} this is the sum\na = np.sum\n```\n")
+    message = verify.attempt(exercise, None, f"def a(u):\n    return {body}").message
+    assert message.endswith(ending)
+
+
+def test_a_mistake_is_named_only_if_it_explains_the_earlier_lines_too(make):
+    more = "```{wrong} this is always zero\na = lambda u: 0\n```\n"
+    exercise = make(MEAN, "a(x)\na(x[:3])", more=more)
+    verdict = verify.attempt(exercise, None, "a = lambda u: u.mean() * (len(u) > 3)")
+    assert "right on the first inputs" in verdict.message
 
 
 def test_a_parts_ban_does_not_reach_an_earlier_answer(make):

@@ -52,12 +52,11 @@ def test_what_a_rounded_answer_is_told(true, given, words):
     assert words in told(true, given)
 
 
-def test_the_digits_must_tell_the_answer_from_a_wrong_one():
-    assert "at least 5 significant" in told(1.23412, 1.23, wrong=1.23441)
-    assert "at least 5 significant" in told(1.23412, 1.234, wrong=1.23441)
-    assert "at least 4 significant" in told(2.004, 2, wrong=2.3)
-    assert told(1.23412, 1.2341, wrong=1.23441) == "correct"
-    assert told([1.23412, 5.4321], [1.23, 5.43], wrong=[1.23441, 6]) == "correct"
+def test_three_right_digits_pass_even_if_a_mistake_has_the_same():
+    assert told(1.23412, 1.23, wrong=1.23441) == "correct"
+    assert told(1.23412, 1.234, wrong=1.23441) == "correct"
+    assert told(1.23412, 1.23441, wrong=1.23441) == "mistaken"
+    assert told(1.23412, 1.23413, wrong=1.23413) == "mistaken"
     assert told(1.23412, 1.23, wrong=1.23412) == "correct"  # one that only an assert would catch
 
 
