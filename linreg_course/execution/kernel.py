@@ -97,8 +97,11 @@ class Kernel:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # so that Ctrl-C is never taken for the student's crash
+            # Keep Ctrl-C from it, which would be taken for the student's crash.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         )
+        self._seen: set[psutil.Process] = set()  # with no sandbox, these may outlive the kernel
         self._running.callback(self._kill)
         try:
             self._call(limits.Meter(self._process.pid, START_UP), "run", "", None)
@@ -106,10 +109,11 @@ class Kernel:
             raise RuntimeError(f"the kernel did not start: {failure}") from None
 
     def _kill(self) -> None:
-        is_alive = self._process.poll() is None
-        for process in limits.process_tree(self._process.pid) if is_alive else []:
+        if self._process.poll() is None:
+            self._seen.update(limits.process_tree(self._process.pid))
+        for process in self._seen:
             with suppress(psutil.Error):
-                process.kill()
+                process.kill()  # psutil makes sure that the id has not gone to another process
         self._process.wait()
 
     def _execute(self, cells: deque[str], request: tuple[Any, ...] = ()) -> Reply:
@@ -144,6 +148,7 @@ class Kernel:
             if self.cancelled.is_set():
                 raise CancelledError
             meter.check()
+            self._seen.update(meter.processes)
             try:
                 reply = replies.get(timeout=limits.TICK)
             except Empty:  # a child may hold the pipe open after the kernel has died

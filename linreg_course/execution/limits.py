@@ -9,7 +9,8 @@ import psutil
 MEMORY, FILE = 2 * 10**9, 50 * 10**6  # bytes
 PROCESSES = 64
 TICK = 0.1  # seconds between two measurements of a submission
-ASLEEP = 1  # seconds; even a busy machine gives a ready process some time within this
+# Even a busy machine gives a ready process this share of a core, at some time within this period.
+LEAST_SHARE, ASLEEP = 0.01, 1  # seconds
 PATIENCE = 20  # a machine that takes this many times the time limit is too busy to grade on
 
 
@@ -50,6 +51,7 @@ class Meter:
     def __init__(self, pid: int, seconds: float) -> None:
         self.pid, self.seconds = pid, seconds
         self.measured = time.monotonic()
+        self.processes: list[psutil.Process] = []  # as last measured
         self.cpu: float | None = None
         self.used = self.elapsed = self.idle = 0.0
 
@@ -58,8 +60,9 @@ class Meter:
         if (gap := time.monotonic() - self.measured) < TICK:
             return
         self.measured += gap
-        processes, cpu, resident, ready = process_tree(self.pid), 0.0, 0, False
-        for process in processes:
+        self.processes = process_tree(self.pid)
+        cpu, resident, ready = 0.0, 0, False
+        for process in self.processes:
             with suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])  # its own, and that of children that ended
                 resident += process.memory_info().rss
@@ -67,19 +70,15 @@ class Meter:
         computed, self.cpu = 0 if self.cpu is None else max(cpu - self.cpu, 0), cpu
         awake = min(gap, 5 * TICK)  # a longer gap means that the grader itself was suspended
         self.elapsed += awake
-        self.idle = 0 if computed else self.idle + awake
+        self.idle = 0 if computed > LEAST_SHARE * awake else self.idle + awake
         # Other systems call a sleeping process "running", so there only its CPU time tells.
         ready &= sys.platform == "linux" or self.idle < ASLEEP
         # Code that is ready to run may be waiting for a processor, so only its CPU time counts.
         self.used += min(computed, gap) if ready else awake
 
-        if len(processes) > PROCESSES:
+        if len(self.processes) > PROCESSES:
             raise KernelFailure(f"ran more than {PROCESSES} processes at once")
-        if (
-            sys.platform == "linux"
-            and resident > MEMORY
-            and sum(map(_proportional_memory, processes)) > MEMORY
-        ):
+        if resident > MEMORY and sum(map(_proportional_memory, self.processes)) > MEMORY:
             raise KernelFailure("ran out of memory")
         if self.used >= self.seconds:
             raise KernelFailure(f"did not finish in {self.seconds:g} seconds")
@@ -90,8 +89,8 @@ class Meter:
 def _proportional_memory(process: psutil.Process) -> int:
     """Return a process's memory, with each page that it shares counted in part. This is slow."""
     with suppress(psutil.Error):
-        try:
-            return int(process.memory_full_info().pss)
-        except psutil.AccessDenied:
-            return int(process.memory_info().rss)
+        if sys.platform == "linux":  # elsewhere Python does not fork, so little is shared
+            with suppress(psutil.AccessDenied):
+                return int(process.memory_full_info().pss)
+        return int(process.memory_info().rss)
     return 0

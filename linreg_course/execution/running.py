@@ -2,7 +2,7 @@
 
 import importlib
 import threading
-from collections.abc import Generator, Mapping
+from collections.abc import Collection, Generator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
@@ -66,7 +66,7 @@ def run_batch(
     try:
         tasks = {start(key, fresh=True): key for key in batch}
         while tasks:
-            task = wait(tasks, return_when=FIRST_COMPLETED).done.pop()
+            task = _first_to_end(tasks)
             key = tasks.pop(task)
             if error := task.exception():
                 yield key, Run({}, [f"the grader failed: {error!r}"], machine.seconds)
@@ -92,6 +92,13 @@ def run_batch(
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _first_to_end(tasks: Collection[Future[Execution]]) -> Future[Execution]:
+    """Wait a second at a time, since on Windows Ctrl-C does not interrupt a wait."""
+    while True:
+        if done := wait(tasks, timeout=1, return_when=FIRST_COMPLETED).done:
+            return done.pop()
 
 
 def failed(verdicts: dict[str, Verdict]) -> set[str]:

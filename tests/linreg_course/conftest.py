@@ -7,9 +7,11 @@ import jinja2
 import pytest
 
 from linreg_course import cli
+from linreg_course.execution import sandbox
 from linreg_course.reports import pages
 from tests.linreg_course.made_up_class import Classroom
 from tests.linreg_course.paper_class import STUDENTS, PaperClass
+from tests.linreg_course.sandboxes import SANDBOXED
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -32,6 +34,15 @@ def templates_compiled_once(tmp_path_factory):
         return found
 
     with mock.patch.object(pages, "environment", environment):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bubblewrap_hidden_on_request():
+    """With LINREG_NO_SANDBOX set, `grade` finds no bubblewrap."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not SANDBOXED:
+            patch.setattr(sandbox, "shutil", SimpleNamespace(which=lambda name: None))
         yield
 
 

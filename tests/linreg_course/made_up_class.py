@@ -5,7 +5,6 @@ import json
 
 from linreg_course import grade
 from linreg_course.classroom import assign
-from tests import programs
 
 
 class Classroom:
@@ -27,16 +26,12 @@ class Classroom:
         (self.inbox / name).write_text(json.dumps(notebook))
 
     def grade(self, source=None, **options):
-        need_bubblewrap()
-        grade.grade(self.folder, source or self.inbox, **{"seconds": 120, "jobs": 2} | options)
+        usual = {"seconds": 120, "jobs": 2, "trust": True}  # a sandbox is used if there is one
+        grade.grade(self.folder, source or self.inbox, **usual | options)
         return {row["id"]: row for row in rows(self.folder / "grades.csv")}
 
     def feedback(self, student):
         return (self.folder / "feedback" / f"{student}.html").read_text(encoding="utf-8")
-
-
-def need_bubblewrap():
-    programs.find("bwrap", hint="install bubblewrap")
 
 
 def rows(path):

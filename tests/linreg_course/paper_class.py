@@ -9,6 +9,7 @@ from unittest import mock
 from linreg_course import grade
 from linreg_course.scores.gradebook import Gradebook
 from tests.linreg_course.made_up_class import Classroom, place, rows
+from tests.linreg_course.sandboxes import SANDBOXED
 
 STUDENTS = {"007": "Zoë Alpha", "s002": "José Beta", "4104": "Wei Li", "4105": "Wei Li"}
 HOUR = 3600
@@ -34,8 +35,9 @@ class PaperClass(Classroom):
     def grade(self, source=None, **options):
         """Grade the inbox, and empty it. With no code to run, the sandbox need not be tried."""
         source = source or (self.inbox if any(self.inbox.iterdir()) else None)
-        with mock.patch("linreg_course.execution.sandbox.fault", return_value=""):
-            grade.grade(self.folder, source, **options)
+        fault = "" if SANDBOXED else "there is no sandbox"
+        with mock.patch("linreg_course.execution.sandbox.fault", return_value=fault):
+            grade.grade(self.folder, source, **{"trust": True} | options)
         shutil.rmtree(self.inbox)
         self.inbox.mkdir()
         return {row["id"]: row for row in rows(self.folder / "grades.csv")}

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from bs4 import BeautifulSoup
 
-from tests.linreg_course.made_up_class import answer, need_bubblewrap, place, rows, shared_notebook
+from tests.linreg_course.made_up_class import answer, place, rows, shared_notebook
 
 ROSTER = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Week 1 (71),Week 2 (72)
@@ -22,7 +22,6 @@ ROUGH = f"1.001 * {MEAN}"
 
 
 def test_a_term(tmp_path, own_sheet, command, monkeypatch):
-    need_bubblewrap()
     monkeypatch.chdir(tmp_path)
     week = SimpleNamespace(folder=tmp_path / "week-1")
 
@@ -41,7 +40,7 @@ def test_a_term(tmp_path, own_sheet, command, monkeypatch):
         with zipfile.ZipFile("submissions.zip", "w") as archive:
             for name, text in files.items():
                 archive.writestr(f"{name}.ipynb", text)
-        run(f"grade {week.folder.name} submissions.zip")
+        run(f"grade {week.folder.name} submissions.zip --trust")
 
     def mark(*added):
         marking = [
@@ -51,7 +50,7 @@ def test_a_term(tmp_path, own_sheet, command, monkeypatch):
             writer = csv.DictWriter(file, list(marking[0]))
             writer.writeheader()
             writer.writerows([*marking, *added])
-        run(f"grade {week.folder.name}")
+        run(f"grade {week.folder.name} --trust")
 
     def uploaded():
         table = rows(week.folder / "upload/canvas-gradebook.csv")[1:]

@@ -13,13 +13,13 @@ from nbformat import v4
 
 from linreg_course import checks, sources
 from linreg_course.classroom import handouts
-from linreg_course.execution import running, sandbox
+from linreg_course.execution import running
 from linreg_course.exercises import forms, judge, probe, sheets, verify
 from linreg_course.intake import answers, cells
 from linreg_course.notebooks import learner
 from linreg_course.record.assignment import Assignment
 from tests.linreg_course import dressing
-from tests.linreg_course.made_up_class import need_bubblewrap
+from tests.linreg_course.sandboxes import bubblewrap
 
 EVERYTHING = bool(os.environ.get("LINREG_ALL_SHEETS"))
 SHEETS = (
@@ -62,7 +62,6 @@ def assigned(sheet):
 
 @each_sheet
 def test_the_graders_verdict_does_not_move(sheet):
-    need_bubblewrap()
     (assignment, handout), rng = assigned(sheet), random.Random(sheet.name)
     seed, batch, plain = assignment.seed(""), {}, {}
     for key, paper in enumerate(papers(assignment.exercises)):
@@ -71,7 +70,7 @@ def test_the_graders_verdict_does_not_move(sheet):
         plain[key] = {
             e.id: verify.attempt(e, seed, paper[e.id]) for e in assignment.exercises if e.check
         }
-    machine = running.Machine(sandbox.command([]), 120, 2)
+    machine = running.Machine(bubblewrap(), 120, 2)
     for key, result in running.run_batch(assignment, batch, machine):
         assert {name: result.verdicts[name] for name in plain[key]} == plain[key], batch[key]
 

@@ -1,45 +1,65 @@
 """The limits hold for all of a submission's processes, and count only its own time."""
 
+import sys
 from types import SimpleNamespace
 from unittest import mock
 
 import psutil
 import pytest
 
-from linreg_course.execution import limits, sandbox
+from linreg_course.execution import limits
 from linreg_course.execution.kernel import Kernel
-from tests.linreg_course.made_up_class import need_bubblewrap
+from tests.linreg_course.sandboxes import BOTH_WAYS, bubblewrap
 
 POOL = """
 import multiprocessing, time
-held = b"1" * {shared}
-def hold(size):
-    own = b"1" * size
-    time.sleep({seconds})
+held = b"1" * 10**8
 with multiprocessing.get_context("fork").Pool(4) as pool:
-    pool.map(hold, [{each}] * 4, chunksize=1)
+    pool.map(time.sleep, [0.5] * 4, chunksize=1)
+"""
+CHILDREN = """
+import subprocess, sys, time
+code = "import time; held = b'1' * {each}; time.sleep(300)"
+children = [subprocess.Popen([sys.executable, "-S", "-c", code]) for _ in range({count})]
 """
 
 
-@pytest.fixture
-def kernel(monkeypatch):
-    need_bubblewrap()
+@pytest.fixture(params=BOTH_WAYS)
+def kernel(request, monkeypatch):
     monkeypatch.setattr(limits, "MEMORY", 400 * 10**6)  # the real one takes long to fill
-    kernel = Kernel(sandbox.command([]), seconds=120)
+    kernel = Kernel(bubblewrap(request.param), seconds=120)
     yield kernel
     kernel.stop()
 
 
-def test_memory_is_added_up_over_processes_and_shared_pages_count_once(kernel):
-    assert kernel.run([POOL.format(shared=10**8, each=1, seconds=0.5)]).error == ""
+def test_memory_is_added_up_over_processes(kernel):
     with pytest.raises(limits.KernelFailure, match="ran out of memory"):
-        kernel.run([POOL.format(shared=1, each=10**8, seconds=100)])
+        kernel.run([CHILDREN.format(each=10**8, count=4), "time.sleep(100)"])
 
 
-def test_processes_are_counted(kernel):
-    with pytest.raises(limits.KernelFailure, match="more than 64 processes"):
-        kernel.run(["!for n in $(seq 70); do sleep 100 & done; wait"])
+@pytest.mark.skipif(sys.platform != "linux", reason="Python forks only on Linux")
+def test_shared_pages_count_once(kernel):
+    assert kernel.run([POOL]).error == ""
+
+
+def test_processes_are_counted(kernel, monkeypatch):
+    monkeypatch.setattr(limits, "PROCESSES", 6)
+    with pytest.raises(limits.KernelFailure, match="more than 6 processes"):
+        kernel.run([CHILDREN.format(each=1, count=6), "time.sleep(100)"])
     assert kernel.run(["1"]).error == ""
+
+
+@pytest.mark.parametrize("end", ["time.sleep(10**6)", "import os; os._exit(1)"])
+def test_no_process_outlives_a_kernel_that_hangs_or_crashes(kernel, end):
+    before = set(psutil.Process().children(recursive=True))
+    kernel.run([CHILDREN.format(each=1, count=2), "time.sleep(0.5)"])
+    started = set(psutil.Process().children(recursive=True)) - before
+    assert len(started) >= 3
+    kernel.seconds = 2
+    with pytest.raises(limits.KernelFailure, match=r"did not finish in 2 seconds|crashed"):
+        kernel.run([end])
+    alive = psutil.wait_procs(started, timeout=10)[1]
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
 def watch(looks):
@@ -81,12 +101,13 @@ def test_computing_and_sleeping_both_use_up_the_time(look):
         watch([look] * 82)
 
 
-def test_sleep_is_stopped_at_the_limit_where_the_system_calls_it_running(monkeypatch):
+@pytest.mark.parametrize("computed", [0, 0.001], ids=["one sleep", "a loop of sleeps"])
+def test_sleep_is_stopped_at_the_limit_where_the_system_calls_it_running(monkeypatch, computed):
     monkeypatch.setattr(limits, "sys", SimpleNamespace(platform="win32"))
     with pytest.raises(limits.KernelFailure, match="did not finish in 20 seconds"):
-        watch([(0.25, 0, RUNNING)] * 86)
+        watch([(0.25, computed, RUNNING)] * 86)
 
 
 def test_a_machine_that_never_gives_the_code_its_time_is_blamed():
     with pytest.raises(limits.MachineFailure, match="too busy"):
-        watch([(0.5, 0.001, RUNNING)] * 801)
+        watch([(0.5, 0.01, RUNNING)] * 801)

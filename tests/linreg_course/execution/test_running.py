@@ -6,16 +6,17 @@ import threading
 import psutil
 import pytest
 
-from linreg_course.execution import running, sandbox
+from linreg_course.execution import running
 from linreg_course.exercises import sheets
 from linreg_course.intake.answers import Answer
 from linreg_course.record.assignment import Assignment
-from tests.linreg_course.made_up_class import need_bubblewrap
+from tests.linreg_course.sandboxes import BOTH_WAYS, bubblewrap
 
 LOSS = "loss = np.mean((y - x) ** 2)"
 SLOPE = "def slope(x, y):\n    return "
 RIGHT = f"{SLOPE}x @ y / (x @ x)"
 NEWER = "held" if sys.version_info < (3, 12) else "right"
+KILLED = "crashed" if sys.platform == "win32" else "held"  # Windows kills nothing to free memory
 # Code for T.1 and T.2, what every cell raised for the student, and each verdict or its words.
 CASES = {
     "unused import": (f"import absent\n{RIGHT}", f"import absent\n{LOSS}", None, "right", "right"),
@@ -109,13 +110,13 @@ CASES = {
         "held",
     ),
     "other keywords": (f"{SLOPE}np.polyfit(x, y, 1, since_removed=1)", LOSS, "", "held", "right"),
-    "killed": (RIGHT, "import os\nos.kill(os.getpid(), 9)", None, "right", "held"),
+    "killed": (RIGHT, "import os\nos.kill(os.getpid(), 9)", None, "right", KILLED),
+    "Greek": (f"print('θ̂ ✓')\n{RIGHT}", f"θ = 1\nprint(f'{{θ=}}')\n{LOSS}", None, "right", "right"),
 }
 
 
 @pytest.fixture(scope="module")
 def assignment(own_sheet):
-    need_bubblewrap()
     return Assignment("week", "secret", {}, sheets.read(own_sheet)[1][:2])
 
 
@@ -124,10 +125,11 @@ def submission(first, second, saved=None):
     return 1, {"T.1": Answer([first], saved=known), "T.2": Answer([second])}
 
 
-@pytest.fixture(scope="module")
-def results(assignment):
+@pytest.fixture(scope="module", params=BOTH_WAYS)
+def results(request, assignment):
     batch = {name: submission(*case[:3]) for name, case in CASES.items()}
-    return dict(running.run_batch(assignment, batch, running.Machine(sandbox.command([]), 120, 2)))
+    machine = running.Machine(bubblewrap(request.param), 120, 2)
+    return dict(running.run_batch(assignment, batch, machine))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -148,7 +150,7 @@ def test_the_cause_is_told(results):
 def test_exercises_run_in_the_notebooks_order(assignment):
     first = Answer([f"def dot(a, b):\n    return a @ b\n{LOSS}"])
     moved = {"T.2": first, "T.1": Answer([f"{SLOPE}dot(x, y) / dot(x, x)"])}
-    machine = running.Machine(sandbox.command([]), 120, 1)
+    machine = running.Machine(bubblewrap(), 120, 1)
     [(_, result)] = running.run_batch(assignment, {"moved": (1, moved)}, machine)
     assert [verdict.right for verdict in result.verdicts.values()] == [True, True]
 
@@ -156,7 +158,7 @@ def test_exercises_run_in_the_notebooks_order(assignment):
 def test_leaving_a_batch_ends_its_kernels_without_waiting_for_them(assignment):
     batch = {"quick": submission(RIGHT, LOSS), "endless": submission(RIGHT, "while True: pass")}
     before = set(psutil.Process().children(recursive=True))
-    results = running.run_batch(assignment, batch, running.Machine(sandbox.command([]), 10**6, 2))
+    results = running.run_batch(assignment, batch, running.Machine(bubblewrap(), 10**6, 2))
     assert next(results)[0] == "quick"
     leaving = threading.Thread(target=results.close, daemon=True)
     leaving.start()

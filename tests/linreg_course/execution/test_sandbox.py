@@ -12,7 +12,8 @@ import pytest
 import linreg_course
 from linreg_course.execution import sandbox
 from linreg_course.execution.kernel import Kernel
-from tests.linreg_course.made_up_class import Classroom, need_bubblewrap, points, rows
+from tests.linreg_course.made_up_class import Classroom, points, rows
+from tests.linreg_course.sandboxes import BOTH_WAYS, bubblewrap, need_bubblewrap
 
 
 def fails(kernel, code):
@@ -57,7 +58,7 @@ def test_without_bubblewrap_grading_needs_trust(tmp_path, own_sheet, monkeypatch
     room.hand_in("s001.ipynb", room.solved("s001"))
     monkeypatch.setenv("PATH", str(tmp_path))
     status, printed = command("grade", room.folder, room.inbox)
-    assert (status, "bubblewrap is not installed" in printed) == (1, True)
+    assert (status, "accept it with --trust" in printed) == (1, True)
     assert not (room.folder / "grades.csv").exists()
 
     status, printed = command("grade", room.folder, room.inbox, "--trust")
@@ -119,12 +120,11 @@ def test_a_python_that_is_a_link_to_a_link_is_sandboxed(tmp_path):
     subprocess.run([python, "-c", GRADES], check=True)
 
 
-@pytest.mark.parametrize("sandboxed", [True, False])
+@pytest.mark.parametrize("sandboxed", BOTH_WAYS)
 def test_a_long_tmpdir_does_no_harm(sandboxed, tmp_path, monkeypatch):
-    need_bubblewrap()
-    (long := tmp_path / ("long" * 40)).mkdir()
+    (long := tmp_path / ("long" * 30)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(long))
-    kernel = Kernel(sandbox.command([]) if sandboxed else [], seconds=120)
+    kernel = Kernel(bubblewrap(sandboxed), seconds=120)
     try:
         assert not fails(kernel, "open('notes.txt', 'w').close()")
     finally:

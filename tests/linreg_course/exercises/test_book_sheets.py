@@ -5,7 +5,7 @@ import pytest
 from linreg_course import grade, sources
 from linreg_course.classroom import assign
 from linreg_course.exercises import judge, sheets, verify
-from tests.linreg_course.made_up_class import need_bubblewrap, rows
+from tests.linreg_course.made_up_class import rows
 
 SHEETS = sorted(sources.sheet(1).parent.glob("*.md"))
 
@@ -20,10 +20,9 @@ def test_every_exercise_is_sound(sheet):
 
 
 def test_the_whole_book_can_be_assigned_and_its_solutions_earn_every_checked_point(tmp_path):
-    need_bubblewrap()
     everything = ",".join(sheet.stem.removeprefix("sheet-").lstrip("0") for sheet in SHEETS)
     assign.assign(tmp_path / "all", everything, None, None, "")
-    grade.grade(tmp_path / "all", tmp_path / "all/private/solutions", seconds=120)
+    grade.grade(tmp_path / "all", tmp_path / "all/private/solutions", seconds=120, trust=True)
     [row] = rows(tmp_path / "all/grades.csv")
     checked = {e.id: str(e.points) for e in assign.choose(everything, None) if e.check}
     assert {name: row[name] for name in checked} == checked

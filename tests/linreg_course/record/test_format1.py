@@ -10,7 +10,7 @@ from linreg_course import grade
 from linreg_course.exercises import probe
 from linreg_course.record import migrations
 from linreg_course.record.assignment import DEFINITION, Assignment
-from tests.linreg_course.made_up_class import need_bubblewrap, place, points, rows
+from tests.linreg_course.made_up_class import place, points, rows
 from tests.linreg_course.paper_class import PaperClass
 
 HERE = Path(__file__).parent
@@ -54,7 +54,6 @@ def test_without_its_pages_nothing_is_guessed(old):
 
 
 def test_the_same_notebooks_get_the_same_marks_and_a_changed_answer_does_not(old):
-    need_bubblewrap()
     grades = old.folder / "grades.csv"
     grades.write_text(grades.read_text().replace("graded,4,12,1,2,0,1", "graded,7,12,1,2,3,1"))
     old.save(old.marking(), "cp1252")
@@ -72,10 +71,9 @@ def test_the_same_notebooks_get_the_same_marks_and_a_changed_answer_does_not(old
 
 
 def test_marks_wait_for_scores_that_were_lost(tmp_path):
-    need_bubblewrap()
     stored = shutil.copytree(HERE / "format-1", tmp_path / "stored")
     grade.grade(stored, None)
-    grade.grade(stored, stored / "submitted", seconds=120)
+    grade.grade(stored, stored / "submitted", seconds=120, trust=True)
     [row] = rows(stored / "grades.csv")
     assert (row["status"], row["score"], points(row)) == ("graded", "5.5", "1 2 0")
 
