@@ -1,6 +1,7 @@
 """The `linreg-course` command. Each subcommand imports what it needs, and no more."""
 
 import argparse
+import importlib.util
 import io
 import os
 import sys
@@ -190,8 +191,8 @@ def _verify(args: argparse.Namespace) -> None:
 
     if args.trial:
         exercise, file = args.trial
-        code = sys.stdin.read() if file == "-" else Path(file).read_text(encoding="utf-8-sig")
-        verify.try_answer(args.sheet, exercise, code)
+        code = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        verify.try_answer(args.sheet, exercise, importlib.util.decode_source(code))
     else:
         verify.verify(args.sheet)
 

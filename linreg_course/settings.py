@@ -14,8 +14,9 @@ def use_defaults() -> None:
 
     folder = Path(tempfile.mkdtemp(prefix="linreg-settings-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    # An empty file, not an empty folder, in which Matplotlib would list the fonts again.
-    (folder / "matplotlibrc").touch()
+    # A file, not a new folder, in which Matplotlib would list the fonts again. With this back end
+    # no window opens. Kernels choose their own.
+    (folder / "matplotlibrc").write_text("backend: agg", encoding="utf-8")
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     write_kernel_spec(folder / "kernels" / "python3", overrides={"argv": command})
     os.environ.update(

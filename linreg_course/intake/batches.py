@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import sys
 import time
 import zipfile
 from collections.abc import Callable, Iterator
@@ -62,10 +63,19 @@ def _entries(source: Path) -> Iterator[Entry]:
     # One student's folder out of a platform's download still says whose it is.
     own = f"{source.resolve().name}/"
     prefix = own if any(found.platform != "Canvas" for found in platforms.origins(own)) else ""
+    source = _without_length_limit(source)
     for path in sorted(source.rglob("*")):
         name = prefix + path.relative_to(source).as_posix().replace("\\", "/")
         if path.is_file() and not (path.is_symlink() or LITTER.search(name)):
             yield from _unzipped(_on_disk(path, name), in_zip=False)
+
+
+def _without_length_limit(folder: Path) -> Path:
+    """Name a folder so that Windows finds the files in it whose paths pass 260 characters."""
+    name = str(folder.resolve())
+    if sys.platform != "win32" or name.startswith("\\\\?\\"):
+        return folder
+    return Path(rf"\\?\UNC{name[1:]}" if name.startswith("\\") else rf"\\?\{name}")
 
 
 def _on_disk(path: Path, name: str) -> Entry:

@@ -2,15 +2,22 @@
 
 import base64
 import dataclasses
-import mimetypes
 import re
 from urllib.parse import unquote
 
-from linreg_course.intake import cells
 from linreg_course.intake.answers import Answer
 from linreg_course.record.store import File, Record
 
 KINDS = re.compile(r"\.(jpe?g|png|gif|webp|svg|heic|pdf|docx?|odt)$", re.I)
+# By ending. The module mimetypes would give other answers on other systems.
+PICTURES = {
+    "png": "png",
+    "jpg": "jpeg",
+    "jpeg": "jpeg",
+    "gif": "gif",
+    "webp": "webp",
+    "svg": "svg+xml",
+}
 POINTER = re.compile(r"\[Sent beside the notebook: `.*")
 UNNAMED = "[See the files that were sent beside the notebook.]"
 
@@ -42,17 +49,20 @@ def enclose(
 
 
 def is_picture(name: str) -> bool:
-    return mimetypes.guess_type(name)[0] in cells.IMAGES
+    return _ending(name) in PICTURES
 
 
 def data_url(name: str, data: bytes) -> str:
-    return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(data).decode()}"
+    return f"data:image/{PICTURES[_ending(name)]};base64,{base64.b64encode(data).decode()}"
+
+
+def _ending(name: str) -> str:
+    return name.rpartition(".")[2].lower()
 
 
 def numbered(files: dict[str, bytes]) -> dict[str, bytes]:
     """Return files under names such as file-1.pdf, since their own may name the student."""
-    endings = (name.rpartition(".")[2].lower() for name in files)
-    names = (f"file-{count}.{ending}" for count, ending in enumerate(endings, 1))
+    names = (f"file-{count}.{_ending(name)}" for count, name in enumerate(files, 1))
     return dict(zip(names, files.values(), strict=True))
 
 

@@ -21,12 +21,13 @@ from linreg_course.reports import terminal
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST = 1_000_000  # bytes
+STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has some of these signals
 
 
 def mark(folder: Path, port: int = 0, open_browser: bool = True, marker: str = "") -> None:
     """Serve until Ctrl-C, a kill or the closing of the terminal."""
     with Desk(folder, marker) as desk:
-        for stop in (s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")):
+        for stop in (s for s in signal.Signals if s.name in STOPS):
             signal.signal(stop, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             asyncio.run(_serve(desk, port, open_browser))

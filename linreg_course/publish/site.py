@@ -22,6 +22,14 @@ from linreg_course import CourseError, sources
 DEFAULT_OUT = Path("_build", "html")
 # Lists the files that a build wrote, so that the next one replaces those and no others.
 RECORD = ".site.json"
+# Browsers refuse these files under any other type, and Windows' registry often has another.
+TYPES = {
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".wasm": "application/wasm",
+}
 
 
 def build(out: Path | None = None, solutions: bool = True) -> None:
@@ -43,7 +51,7 @@ def serve(port: int = 8000, solutions: bool = True) -> None:
     """Serve the site until interrupted, after building it if anything has changed."""
     handler = partial(_Handler, directory=DEFAULT_OUT)
     try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), handler)
+        server = _Server(("127.0.0.1", port), handler)
     except (OSError, OverflowError) as error:
         raise CourseError(f"cannot use port {port} ({error}); choose one with --port") from error
     with server:
@@ -53,7 +61,14 @@ def serve(port: int = 8000, solutions: bool = True) -> None:
         server.serve_forever()
 
 
+class _Server(ThreadingHTTPServer):
+    allow_reuse_address = sys.platform != "win32"  # there it would share a port that is in use
+
+
 class _Handler(SimpleHTTPRequestHandler):
+    def guess_type(self, path: str | os.PathLike[str]) -> str:
+        return TYPES.get(Path(path).suffix) or super().guess_type(path)
+
     def end_headers(self) -> None:
         self.send_header("Cache-Control", "no-cache")  # or the browser shows the last build
         super().end_headers()

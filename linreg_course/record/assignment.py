@@ -18,6 +18,8 @@ FORMAT = 3  # of the whole folder; migrations/ brings older folders up to it
 DEFINITION = Path("private", "assignment.json")
 FILES = Path("private", "files")  # what an instructor's sheet reads
 TICKET = re.compile(r"linreg-[0-9a-f]{8}-[0-9a-f]{8}")
+# On Windows, a name such as con.smith.ipynb is a device, not a file.
+DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.I)
 EVERYONE = ""  # the id that stands for every student when there is no roster
 
 
@@ -124,4 +126,6 @@ def cell_id(edition: int, number: int) -> str:
 def file_name(student_id: str) -> str:
     """Return a name that is safe on any system, and differs for different ids."""
     safe = re.sub(r"^\W|[^\w.@-]", "_", student_id)[:50]
+    if DEVICE.match(safe):
+        safe = f"_{safe}"
     return safe if safe == student_id else f"{safe}-{zlib.crc32(student_id.encode()):08x}"

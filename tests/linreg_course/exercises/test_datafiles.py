@@ -63,7 +63,7 @@ def test_an_assignment_needs_nothing_from_the_sheets_folder(
 
 @pytest.mark.parametrize("path", ["../outside.txt", "{}/outside.txt", "{}/sheets/hidden.txt"])
 def test_a_file_that_students_would_not_find_is_refused(tmp_path, own_sheet, path):
-    reads = f"x = np.loadtxt('{path.format(tmp_path)}')\ny = x + SEED"
+    reads = f"x = np.loadtxt('{path.format(tmp_path.as_posix())}')\ny = x + SEED"
     with pytest.raises(CourseError, match="which students would not find"):
         assign.choose("", write_sheet(tmp_path / "sheets", own_sheet, reads))
 

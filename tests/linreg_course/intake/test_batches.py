@@ -1,7 +1,10 @@
 import io
 import json
+import shutil
 import struct
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +91,15 @@ def test_faults_are_statuses_with_a_cause_and_no_score(paper, tmp_path):
     assert "1000 cells" in paper.feedback("4104")
 
 
+def test_a_path_longer_than_windows_usually_allows_is_read(paper):
+    folder = "\\\\?\\" * (sys.platform == "win32") + str(paper.inbox / ("long" * 50))
+    Path(folder).mkdir()
+    Path(folder, "long" * 30 + ".ipynb").write_text("{}")
+    assert [arrival.data for arrival in batches.read(paper.inbox)] == [b"{}"]
+    shutil.rmtree(folder)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="on Windows, making a link needs a privilege")
 def test_a_link_is_not_followed(paper):
     paper.send("a.ipynb", "007")
     (paper.inbox / "s002.ipynb").symlink_to(paper.folder / "private/solutions/s002.ipynb")

@@ -12,16 +12,17 @@ from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
-import psutil
 import pytest
 from bs4 import BeautifulSoup
 
+from linreg_course.execution import limits
 from linreg_course.record import store
 from linreg_course.record.assignment import Assignment
 from linreg_course.reports import report
 from tests.linreg_course.made_up_class import answer, rows, shared_notebook
 from tests.linreg_course.marker import Served
 
+STOPS = ["CTRL_BREAK_EVENT"] if sys.platform == "win32" else ["SIGINT", "SIGTERM", "SIGHUP"]
 MORE_PAGES = "enclosed", "rubric", "adjust"
 
 
@@ -70,7 +71,8 @@ def program(paper):
     paper.grade()
     command = [Path(sys.executable).with_name("linreg-course"), "mark", paper.folder, "--no-open"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, **pipes) as process:
+    group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # which Ctrl-Break is sent to
+    with subprocess.Popen(command, creationflags=group, **pipes) as process:
         try:
             yield process, process.stdout.readline().split()[-1]
         finally:
@@ -94,10 +96,11 @@ def test_the_token_that_starts_the_browser_works_once(served):
     assert ask(once).status == 403
 
 
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("stop", STOPS)
 def test_it_listens_on_loopback_and_writes_the_results_as_it_stops(paper, program, stop):
     process, url = program
-    assert {c.laddr.ip for c in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
+    connections = [c for p in limits.process_tree(process.pid) for c in p.net_connections()]
+    assert {connection.laddr.ip for connection in connections} == {"127.0.0.1"}
     assert entry(url)("2,5", "Nearly.").status == 200
     process.send_signal(getattr(signal, stop))
     assert ("1 graded" in process.communicate()[0], process.returncode) == (True, 0)
@@ -111,7 +114,7 @@ def test_results_that_cannot_be_written_are_said_to_be_out_of_date(paper, progra
     entry(url)("2")
     with store.lock(paper.folder):
         assert "another command" in ask(url, {}).text
-        process.terminate()
+        process.send_signal(getattr(signal, STOPS[0]))
         assert ("are out of date" in process.communicate()[0], process.returncode) == (True, 1)
     assert "linreg-course grade" in (paper.folder / report.OUT_OF_DATE).read_text()
     assert paper.grade()["007"]["T.4"] == "2"

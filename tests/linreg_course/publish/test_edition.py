@@ -1,6 +1,7 @@
 """An instructor's own edition: pages deleted from _toc.yml, and no solutions."""
 
 import re
+import shutil
 import subprocess
 import zipfile
 
@@ -194,7 +195,7 @@ def test_the_pdf_keeps_the_numbers_and_has_no_solution(latex, edition, tmp_path)
     ],
 )
 def test_a_spoilt_list_is_refused_before_any_page_runs(tmp_path, edition, monkeypatch, toc, cause):
-    (tmp_path / "book").symlink_to(edition / "book")
+    shutil.copytree(edition / "book", tmp_path / "book")
     (tmp_path / "_toc.yml").write_text(toc)
     monkeypatch.setattr(sources, "ROOT", tmp_path)
     with pytest.raises(CourseError, match=cause):

@@ -158,6 +158,22 @@ def test_serve_listens_on_localhost_and_builds_only_after_a_change(pages, checko
     assert served == [("127.0.0.1", text) for text in (b"front", b"front", b"rebuilt")]
 
 
+def test_a_script_is_served_as_one_whatever_the_system_calls_it(pages, monkeypatch):
+    types = []
+
+    def serve_once(server):
+        threading.Thread(target=server.handle_request).start()
+        connection = HTTPConnection(*server.server_address)
+        connection.request("GET", "/book/worker.js")
+        types.append(connection.getresponse().getheader("Content-Type"))
+
+    monkeypatch.setattr(ThreadingHTTPServer, "serve_forever", serve_once)
+    monkeypatch.setattr("mimetypes.guess_type", lambda path: ("text/plain", None))
+    pages["book/worker.js"] = ""
+    site.serve(0)
+    assert types == ["text/javascript"]
+
+
 def test_a_busy_or_impossible_port_is_refused_before_the_build(pages):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         for port in (busy.getsockname()[1], 70000):

@@ -19,7 +19,7 @@ def test_it_installs_and_starts_the_course_with_no_checkout(tmp_path):
     )
     said = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path / "installed")
     assert said.decode().count(str(tmp_path / "installed")) == 2
-    assert (tmp_path / "installed/bin/linreg-course").exists()
+    assert list(tmp_path.glob("installed/bin/linreg-course*"))  # with .exe on Windows
     assert (tmp_path / "mine/exercises/sheet-01.ipynb").exists()
 
 

@@ -33,7 +33,9 @@ NAMES = [
     "liwei_4105_90{n}_work.ipynb",
     "Week 2_{id}_attempt_2027-01-0{n}-09-00-00_work.ipynb",
 ]
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a copy of this process")
+needs_fork = pytest.mark.skipif(
+    sys.platform != "linux", reason="forks, which is safe only on Linux"
+)
 
 
 def views(room):
@@ -174,6 +176,7 @@ def test_a_lost_record_does_not_wipe_the_grades(paper, spoil):
     assert views(paper) == before
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no file modes")
 def test_files_keep_their_permissions(paper):
     paper.send("a.ipynb", "007")
     paper.grade()
