@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -53,11 +53,17 @@ class Kernel:
     def __post_init__(self) -> None:
         self.lost: dict[str, Cause] = {}  # names that this machine could not give a value
         self.data_changed = False
+        self.ended = 0  # how many cells of the last group ran to their end
         self._history: list[list[str]] = []
         self._running: ExitStack | None = None
 
-    def run(self, cells: list[str], request: tuple[Any, ...] = ()) -> Reply:
-        """Run some cells, and then fetch the results for a `judge.request`, if there is one."""
+    def run(
+        self, cells: list[str], request: tuple[Any, ...] = (), after: Sequence[str] = ()
+    ) -> Reply:
+        """Run some cells, and then fetch the results for a `judge.request`, if there is one.
+
+        `after` holds any of the answer's cells that have been run already.
+        """
         while self._running is None:
             self._start()
             for group in self._history:
@@ -67,11 +73,12 @@ class Kernel:
                     self._history.remove(group)
                     break
         left = deque(cells)
+        ran_cleanly = any(self.saved.get(cell) == "" for cell in [*after, *cells])
         try:
-            return self._execute(left, request)
+            return self._execute(left, request, ran_cleanly)
         finally:
-            ended = len(cells) - len(left)
-            self._history.append(cells[:ended] + reading.helpers(cells[ended:]))
+            self.ended = len(cells) - len(left)
+            self._history.append(cells[: self.ended] + reading.helpers(cells[self.ended :]))
 
     def stop(self) -> None:
         """End the kernel, and every process that it started."""
@@ -116,9 +123,10 @@ class Kernel:
                 process.kill()  # psutil makes sure that the id has not gone to another process
         self._process.wait()
 
-    def _execute(self, cells: deque[str], request: tuple[Any, ...] = ()) -> Reply:
+    def _execute(
+        self, cells: deque[str], request: tuple[Any, ...] = (), ran_cleanly: bool = False
+    ) -> Reply:
         """Run the cells, and take each from the queue once it has ended."""
-        ran_cleanly = any(self.saved.get(cell) == "" for cell in cells)
         meter, first = limits.Meter(self._process.pid, self.seconds), ""
         try:
             while cells:

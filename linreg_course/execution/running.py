@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from linreg_course import CourseError
+from linreg_course.execution import parts
 from linreg_course.execution.kernel import Kernel
 from linreg_course.execution.limits import KernelFailure, MachineFailure
 from linreg_course.exercises import datafiles, judge, magics, reading, sheets
@@ -199,15 +200,21 @@ def _attempt(
             machine_failure = str(failure)
         except KernelFailure:
             continue  # a failure outside the answer costs nothing
+    request = judge.request(exercise, seed)
     try:
-        reply = kernel.run(cells, judge.request(exercise, seed))
+        if exercise.parts:
+            error = parts.run_cells(kernel, cells, allowed=len(exercise.checks))
+            results, cause = parts.collect(kernel, request, cells)
+        else:
+            raised, results, cause = kernel.run(cells, request)
+            error = raised and f"raised {raised}"
     except MachineFailure as failure:
         return None, "", str(failure)
     except KernelFailure as failure:
         return None, str(failure), ""
-    if reply.cause:
-        machine_failure = f"on the grader's machine, this raised {reply.cause.error}"
-    return reply.results, reply.error and f"raised {reply.error}", machine_failure
+    if cause:
+        machine_failure = f"on the grader's machine, this raised {cause.error}"
+    return results, error, machine_failure
 
 
 def _best(exercise: Exercise, seed: int, outcomes: list[Outcome]) -> Verdict:
@@ -234,6 +241,7 @@ def _verdict(exercise: Exercise, seed: int, outcome: Outcome) -> Verdict:
     try:
         with datafiles.beside(exercise):
             verdict = judge.judge(exercise, seed, outcome.results, outcome.history)
+        verdict = parts.explained(verdict, outcome.results)
     except Exception:  # the kernel is the student's, and may have sent anything
         verdict = Verdict(False, "your results could not be read")
     if verdict.right:
