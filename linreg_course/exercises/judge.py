@@ -165,13 +165,17 @@ def own_names(exercise: Exercise, number: int) -> tuple[set[str], set[str]]:
 
 
 def _unanswered(exercise: Exercise, names: set[str], cells: list[str]) -> Verdict:
-    """Return the verdict on names that were left blank: perhaps one of them is misspelt."""
+    """Return the verdict on names that were left blank: perhaps one is misspelt or renamed."""
     start = max((n for n, cell in enumerate(cells) if cell == exercise.starter), default=0)
     taken = reading.names_in(exercise.starter) | reading.names_in(exercise.given())
     others = {n.lower(): n for cell in cells[start:] for n in reading.names_in(cell) - taken}
+    written = set().union(*map(reading.names_in, cells[start + 1 :]))
+    kept = written & reading.names_in(exercise.starter)
     for name in sorted(names & reading.left_blank(exercise.starter)):
         for similar in difflib.get_close_matches(name.lower(), others, 1, cutoff=0.75):
             return Verdict(False, f"`{name}` has no value; did you call it `{others[similar]}`?")
+        if others and kept and name not in kept:  # the student edited the starter, and dropped it
+            return Verdict(False, f"`{name}` has no value; give your answer exactly that name")
     return UNTOUCHED
 
 

@@ -161,6 +161,17 @@ def test_a_misspelt_name_is_pointed_out(make):
     assert told == "`rmse_line` has no value; did you call it `RMSE_line`?"
 
 
+def test_a_part_under_another_name_is_not_called_unattempted(make):
+    exercise = make("mean = x.mean()\nstderr = x.std()", "mean", "stderr")
+
+    def second_part(code):
+        return verify.attempt(exercise, None, exercise.starter, code).parts[1].message
+
+    renamed = second_part("mean = x.mean()\nse = x.std()")
+    assert renamed == "`stderr` has no value; give your answer exactly that name"
+    assert second_part("mean = x.mean()\nstderr = ...\ntotal = 0") == "not attempted"
+
+
 SCALER = (
     "from sklearn.preprocessing import StandardScaler\n"
     "u = StandardScaler().fit(x[:, None]).transform(x[:, None])\n"
