@@ -87,7 +87,7 @@ def read_groups(X: Any, groups: Any, rows: Rows, y: Any, weights: Any) -> NDArra
         raise ValueError("groups must be one column, or its name; there are no two-way clusters")
     labelled = {name: at for name, at in [("y", y), ("weights", weights)] if tables.is_pandas(at)}
     arrays.require_same_rows(X=X, **labelled, groups=groups)
-    category = tables.read_category(tables.as_series(groups))
+    category = tables.read_labels(groups)
     codes = tables.recode(category, category.levels, "groups", rows.weights)
     codes = codes if rows.weights is None else codes[rows.weights > 0]
     codes = codes.astype(np.intp)

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+# Up to this many labels are sorted as quickly as pandas would hash them, and need no pandas.
+FEW_LABELS = 5_000
+
 
 class Category(NamedTuple):
     """A column of labels: row i has `levels[codes[i]]`, or a gap where its code is −1."""
@@ -122,6 +125,20 @@ def require_columns(frame: Any, labels: Sequence[Hashable]) -> None:
     present = set(frame.columns)
     if absent := [label for label in labels if label not in present]:
         raise ValueError(f"X lacks the columns {absent}, which the fit had")
+
+
+def read_labels(values: Any) -> Category:
+    """Number the labels in a list, an array or a column of a table."""
+    if isinstance(values, list | tuple | np.ndarray) and len(values) <= FEW_LABELS:
+        labels = np.asarray(values)
+        is_numbers = labels.dtype.kind in "biuf" and not np.isnan(labels).any()
+        is_text = not is_numbers and all(isinstance(label, str) for label in values)
+        if (is_numbers or is_text) and not hasattr(values, "mask"):
+            levels, codes = np.unique(
+                labels.astype(str) if is_text else labels, return_inverse=True
+            )
+            return Category(codes, tuple(levels.tolist()))
+    return read_category(as_series(values))
 
 
 def read_category(series: Any) -> Category:

@@ -149,3 +149,22 @@ def test_a_column_of_zeros_and_ones_takes_no_powers():
         assert_allclose(
             model.predict(X), by_hand.predict(np.c_[X, X[:, [0, 2]] ** 2, X[:, [0, 2]] ** 3]), 1e-7
         )
+
+
+@pytest.mark.parametrize("container", [list, np.array, lambda labels: np.array(labels, object)])
+@pytest.mark.parametrize(
+    "levels", [[7, -2, 10**12], [0.5, 2.0, -1.0], ["b", "a", "10"], [1, "1", "a"]]
+)
+def test_a_few_clusters_are_numbered_as_pandas_numbers_them(container, levels):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 30))
+    labels, model = container([levels[k] for k in rng.integers(3, size=30)]), linreg.fit(x, y)
+    expected = model.robust(x, y, groups=pd.Series(labels)).stderr
+    np.testing.assert_allclose(model.robust(x, y, groups=labels).stderr, expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("labels", [["a", "b", np.nan], ["a", "b", None], [1, 2, np.nan]])
+def test_a_missing_label_is_not_a_cluster(labels):
+    x, y = np.random.default_rng(0).normal(size=(2, 30))
+    with pytest.raises(ValueError, match="missing value in row 2"):
+        linreg.fit(x, y).robust(x, y, groups=labels * 10)
