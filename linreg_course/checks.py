@@ -22,7 +22,7 @@ from linreg_course.exercises import (
 )
 from linreg_course.exercises.judge import UNTOUCHED, Verdict
 from linreg_course.exercises.sheets import Exercise
-from linreg_course.notebooks import markup
+from linreg_course.notebooks import learner_state, markup
 
 HAND_OUT = "# In this assignment, the checks look only at the form of an answer."
 FORM_IS_RIGHT = "the form is right; the values are checked when it is graded"
@@ -50,6 +50,17 @@ def answer(exercise_id: str) -> None:
     givens = [exercise.given(seed), ""]
     found, code = _judge(exercise_id, names, notebook, givens, verdict, exercise)
     _print(exercise_id, judge.sign(found), judge.report(exercise, found), code)
+
+
+def keep_data(sheet: str) -> None:
+    """Keep a copy of the data that a sheet's first cells have made, for `restore_data`."""
+    for exercise in list(_sheet(f"{sheet}.1").values())[:1]:
+        learner_state.keep(sys._getframe(1).f_globals, sheets.code_cells(exercise.introduction))
+
+
+def restore_data() -> None:
+    """Bring back the sheet's data and libraries, which an earlier answer may have changed."""
+    learner_state.restore(sys._getframe(1).f_globals)
 
 
 def form(
@@ -113,9 +124,14 @@ def _sheet(exercise_id: str) -> dict[str, Exercise]:
     return {exercise.id: exercise for exercise in sheets.read(sources.sheet(int(number[1])))[1]}
 
 
+def _history(notebook: probe.Scope) -> list[str]:
+    """Return the cells that were run. IPython's `In` may have become an identity matrix."""
+    return list(notebook.get("_ih") or notebook.get("In") or [])
+
+
 def _is_hand_out(notebook: probe.Scope) -> bool:
     """Look in the cells that were run and, where Jupyter names it, in the notebook's file."""
-    text = "".join(notebook.get("In", []))
+    text = "".join(_history(notebook))
     with suppress(OSError):
         text += Path(os.environ.get("JPY_SESSION_NAME", "")).read_bytes().decode(errors="replace")
     return HAND_OUT in text or "checks.form(" in text
@@ -130,7 +146,7 @@ def _judge(
     exercise: Exercise | None = None,
 ) -> tuple[Verdict, str]:
     """Judge the current answer on each kind of data until it is right. Return its code too."""
-    work = session.current(notebook.get("In", []), exercise_id, names)
+    work = session.current(_history(notebook), exercise_id, names)
     found, goes_on = [], bool(exercise and exercise.parts)
     with _no_display(notebook):
         if not work.answer:  # the names may come from a script, or from another exercise

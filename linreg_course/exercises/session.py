@@ -5,6 +5,7 @@ values of its last good run behind.
 """
 
 import ast
+import builtins
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -77,15 +78,15 @@ def replay(
     dropped = set().union(*map(reading.names_in, work.replaced))
     stale = dropped.difference(*map(reading.names_in, work.answer)) | set(names)
     scope = {name: value for name, value in notebook.items() if name not in stale}
-    fresh = set().union(*map(reading.binds, reading.statements([given])))
+    fresh = set().union(*map(reading.binds, reading.statements([given])), vars(builtins))
     answer = reading.statements(work.answer)
     needed = set(names).difference(*map(_sets, work.answer))
     needed = needed.union(*map(reading.reads, answer))
     modules = {name for name, value in notebook.items() if isinstance(value, ModuleType)}
-    support = _support(reading.statements(work.earlier), needed, fresh, modules)
+    needs = support(reading.statements(work.earlier), needed, fresh, modules)
     error = ""
     _run(reading.statements([given]), scope)
-    for statement in support:
+    for statement in needs:
         with suppress(Exception):  # it may have failed in the notebook too
             _run([statement], scope)
     for cell in work.answer:
@@ -95,10 +96,10 @@ def replay(
                 _run(group or ast.parse(cell).body, scope)
             except (Exception, SystemExit) as raised:
                 error = error or probe.describe(raised)
-    return Replay(scope, [*map(ast.unparse, support), *work.answer], error)
+    return Replay(scope, [*map(ast.unparse, needs), *work.answer], error)
 
 
-def _support(
+def support(
     earlier: list[ast.stmt], needed: set[str], fresh: set[str], modules: set[str]
 ) -> list[ast.stmt]:
     """Return, in order, the statements that gave some names their values."""

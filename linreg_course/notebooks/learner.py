@@ -27,8 +27,10 @@ SITE_ONLY = (
 )
 HOW_TO_PRACTISE = (
     "Run the cells above an exercise, which make its data. Replace each `...` with your answer, "
-    "run that cell, then run the check below it."
+    "run that cell, then run the check below it. Each exercise begins with `restore_data`, which "
+    "undoes any change that an earlier answer made to the sheet's data."
 )
+RESTORE_DATA = f"{IMPORT_CHECKS}\nchecks.restore_data()"
 HOW_TO_SEE_SOLUTIONS = ' To see a worked solution, run `checks.solution("{}")` in a new cell.'
 WHERE_TO_BEGIN = """\
 **Begin with [{}]({}.md).** These notebooks are your own copies, so change
@@ -52,15 +54,34 @@ def learner_notebook(page: Path) -> NotebookNode:
         advice = HOW_TO_PRACTISE
         if sources.with_solutions():
             advice += HOW_TO_SEE_SOLUTIONS.format(exercises[0].id)
-        myst = f"# {title}\n\n{advice}\n\n{exercises[0].introduction}{code_cell(IMPORT_CHECKS)}"
-        myst += "".join(worksheet(e, e.starter, f'checks.answer("{e.id}")') for e in exercises)
+        myst = f"# {title}\n\n{advice}\n\n{_introduction(exercises[0])}"
+        myst += "".join(map(_exercise, exercises))
     else:
         myst = sources.EVAL.sub(_recorded_values(page), page.read_text(encoding="utf-8"))
     if page == sources.pages()[0]:
         myst = _front_page(myst)
     linked = {other.stem for other in learner_pages()}
     earlier = [lesson.read_text(encoding="utf-8") for lesson in sources.earlier_lessons(page)]
-    return plain_notebook(myst, linked, sources.chapter_of(page), earlier)
+    notebook = plain_notebook(myst, linked, sources.chapter_of(page), earlier)
+    for cell in notebook.cells:
+        if cell.source.startswith(sheets.ANSWER_LINE.format("")):
+            cell.metadata.tags = ["raises-exception"]  # so that Run All goes on to the check
+    return notebook
+
+
+def _introduction(exercise: sheets.Exercise) -> str:
+    """Return a sheet's first cells. The last keeps a copy of the data, whenever it is run."""
+    myst, keep = exercise.introduction, f'{IMPORT_CHECKS}\nchecks.keep_data("{exercise.sheet}")'
+    ends = [b.end("body") for b in sheets.BLOCK.finditer(myst) if sheets.code_cells(b[0])]
+    return f"{myst[: ends[-1]]}\n{keep}\n{myst[ends[-1] :]}" if ends else myst + code_cell(keep)
+
+
+def _exercise(exercise: sheets.Exercise) -> str:
+    """Return an exercise in MyST. As in the page, its code starts from the sheet's own data."""
+    myst = worksheet(exercise, exercise.starter, f'checks.answer("{exercise.id}")')
+    if not (exercise.starter or sheets.code_cells(exercise.question)):
+        return myst
+    return myst.replace(exercise.statement, f"{code_cell(RESTORE_DATA)}\n{exercise.statement}", 1)
 
 
 def _front_page(myst: str) -> str:
