@@ -8,7 +8,7 @@ import sys
 import tempfile
 from typing import Any, NamedTuple
 
-from linreg_course.exercises import probe, sheets
+from linreg_course.exercises import probe, reading, sheets
 from linreg_course.exercises.sheets import Exercise
 from linreg_course.notebooks.plain import code_cell
 from linreg_course.publish.practice import stored, trial
@@ -25,7 +25,7 @@ def pack(exercises: list[Exercise], solutions: bool = True) -> Pack:
     """Prepare every exercise that has a starter. Without `solutions`, ship only their results."""
     chosen = {exercise.id: exercise for exercise in exercises if exercise.starter}
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        trials = json.dumps([_trial(exercise, solutions) for exercise in chosen.values()])
+        trials = json.dumps([_trial(e, solutions, exercises) for e in chosen.values()])
     with tempfile.TemporaryDirectory() as empty:  # the browser has none of the build's files
         command = [sys.executable, "-B", "-P", "-m", trial.__name__]
         replies = subprocess.check_output(command, input=trials, text=True, cwd=empty)
@@ -49,12 +49,22 @@ def _without_solution(exercise: Exercise) -> Exercise:
     return dataclasses.replace(exercise, solution="", wrong=wrong, parts=parts)
 
 
-def _trial(exercise: Exercise, solutions: bool) -> tuple[list[dict[str, Any]], str, list[str]]:
+def _made_earlier(exercise: Exercise, sheet: list[Exercise]) -> set[str]:
+    """Return the names that the questions above an exercise set, unless it asks for them."""
+    questions = "".join(other.question for other in sheet[: sheet.index(exercise)])
+    names = set[str]().union(*map(reading.binds, reading.statements(sheets.code_cells(questions))))
+    return names - reading.names_in(exercise.starter)
+
+
+def _trial(
+    exercise: Exercise, solutions: bool, sheet: list[Exercise]
+) -> tuple[list[dict[str, Any]], str, list[str]]:
     """Return the versions of an exercise, the best first, and the answers to try on them."""
     introduction, question = map(sheets.code_cells, (exercise.introduction, exercise.question))
+    data = stored.data(introduction, probe.run(*introduction))
     bare = dataclasses.replace(
         exercise if solutions else _without_solution(exercise),
-        introduction=code_cell(stored.data(introduction, probe.run(*introduction))),
+        introduction=code_cell(f"{data}\n{stored.made_earlier(_made_earlier(exercise, sheet))}"),
     )
     bare.solution = code_cell(bare.answer)
     # The question's own code is shorter than the arrays that it draws, so it stays if it can run.

@@ -1,5 +1,7 @@
 """Put Python for the browser, NumPy, an editor and this course's code into the site."""
 
+import importlib.metadata
+import itertools
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -35,7 +37,7 @@ def install(folder: Path) -> int:
     _unpack(pyodide, PYODIDE_FILES, folder)
     _unpack(editor, EDITOR_FILES, folder / "editor")
     _zip(_numpy_files(numpy), folder / "numpy.zip")
-    _zip(course_files(), folder / "course.zip")
+    _zip(itertools.chain(course_files(), _mpmath_files()), folder / "course.zip")
     return sum(path.stat().st_size for path in folder.iterdir() if path.suffix in (".wasm", ".zip"))
 
 
@@ -54,6 +56,13 @@ def course_files() -> Iterator[tuple[str, bytes]]:
         for path in sorted(package.rglob("*.py")):
             if not path.is_relative_to(sources.PACKAGE / "source"):
                 yield path.relative_to(package.parent).as_posix(), path.read_bytes()
+
+
+def _mpmath_files() -> Iterator[tuple[str, bytes]]:
+    """Yield the modules and the licence of the installed mpmath, which is pure Python."""
+    for file in importlib.metadata.files("mpmath") or []:
+        if (file.suffix == ".py" and "tests" not in file.parts) or file.stem == "LICENSE":
+            yield file.as_posix(), file.read_binary()
 
 
 def _numpy_files(wheel: Path) -> Iterator[tuple[str, bytes]]:

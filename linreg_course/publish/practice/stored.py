@@ -8,12 +8,16 @@ import ast
 import base64
 import io
 import pickle
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 from linreg_course.exercises import judge, probe, reading
 from linreg_course.exercises.sheets import Exercise
+from linreg_course.publish.practice import missing
+from linreg_course.publish.practice.missing import Absent as Absent
+from linreg_course.publish.practice.stand_ins import tables
 from linreg_course.publish.practice.trial import AVAILABLE
 
 HEADER = "from linreg_course.publish.practice import stored as _stored"
@@ -31,6 +35,11 @@ def data(cells: list[str], scope: probe.Scope) -> str:
             names |= reading.binds(statement)
     values = [f"{name} = {_code_for(scope[name])}" for name in sorted(names & scope.keys())]
     return "\n".join([HEADER, *imports, *values, *definitions])
+
+
+def made_earlier(names: set[str]) -> str:
+    """Return code that tells the page which names the sheet's earlier questions have set."""
+    return f"_stored.note_made_earlier({sorted(names)})"
 
 
 def answer(exercise: Exercise, *cells: str) -> str:
@@ -82,13 +91,15 @@ class _Pickler(pickle.Pickler):
 
 
 def _code_for(value: Any) -> str:
+    if type(value).__module__.startswith("pandas") and hasattr(value, "iloc"):
+        value = tables.stand_in(value)
     file = io.BytesIO()
     try:
         _Pickler(file, protocol=5).dump(value)
     except (ModuleNotFoundError, pickle.PicklingError, TypeError, AttributeError) as error:
-        library = error.name if isinstance(error, ModuleNotFoundError) else "__main__"
+        library = error.name if isinstance(error, ModuleNotFoundError) else missing.JUPYTER
         return f"_stored.Absent({library!r})"
-    return f"_stored.load({base64.b64encode(file.getvalue()).decode()!r})"
+    return f"_stored.load({base64.b64encode(zlib.compress(file.getvalue())).decode()!r})"
 
 
 # What follows is called by the code that is written above.
@@ -96,7 +107,7 @@ def _code_for(value: Any) -> str:
 
 def load(text: str) -> Any:
     """Return a value that the build stored."""
-    return pickle.loads(base64.b64decode(text))
+    return pickle.loads(zlib.decompress(base64.b64decode(text)))
 
 
 def replay(*results: Any) -> Callable[..., Any]:
@@ -114,21 +125,15 @@ def replay(*results: Any) -> Callable[..., Any]:
     return call
 
 
+def note_made_earlier(names: list[str]) -> None:
+    missing.made_earlier[:] = names
+
+
 def try_import(statement: str, scope: probe.Scope) -> None:
     """Run an import, so that a library which is missing troubles only those who use it."""
+    count = len(missing.noted)
     try:
         exec(statement, scope)
     except ModuleNotFoundError as error:
         scope |= dict.fromkeys(reading.binds(ast.parse(statement)), Absent(str(error.name)))
-
-
-class Absent:
-    """Stands for a value from a library that the browser lacks. Any use of it says so."""
-
-    def __init__(self, library: str) -> None:
-        self._library = library
-
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise ModuleNotFoundError(f"No module named {self._library!r}", name=self._library)
-
-    __getattr__ = __getitem__ = __call__ = __iter__ = __len__ = __repr__ = _refuse
+        del missing.noted[count:]

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-AVAILABLE = {*sys.stdlib_module_names, "numpy", "linreg", "linreg_course"}
+AVAILABLE = {*sys.stdlib_module_names, "numpy", "mpmath", "linreg", "linreg_course"}
 
 
 class OnlyWhatTheBrowserHas:
@@ -18,15 +18,15 @@ class OnlyWhatTheBrowserHas:
 
 def lacking(exercise: dict[str, Any], solution: str, others: list[str]) -> str:
     """Return "" if the exercise works, and otherwise the library that it needs, or "Jupyter"."""
-    from linreg_course.publish.practice import attempt  # only now, under the finder
+    from linreg_course.publish.practice import attempt, missing  # only now, under the finder
 
     for code in (solution, *others):
         request = {"exercise": exercise, "code": code, "check": bool(exercise["check"])}
         reply = attempt.attempt(json.dumps(request), lambda text: None)
-        if missing := attempt.NO_MODULE.search(reply):
-            return missing[1] if missing[1] != "__main__" else "Jupyter"
+        if missing.noted:
+            return missing.library(missing.noted[0])
         if code is solution and not json.loads(reply).get("right", True):
-            return "Jupyter"
+            return missing.JUPYTER
     return ""
 
 

@@ -39,7 +39,6 @@ def test_each_run_starts_afresh():
         ("def f():\n    f()\n\nf()", 2, "RecursionError"),
         ("\nraise SystemExit(3)", 2, "SystemExit"),
         ("input('x')", 1, "does not work in this page"),
-        ("import no_such_library", 1, "use the sheet's notebook"),
     ],
 )
 def test_an_error_is_told_by_the_readers_own_lines(code, line, cause):
@@ -89,7 +88,8 @@ def test_help_is_shown_even_after_an_exit():
 )
 @pytest.mark.parametrize("check", [False, True])
 def test_what_only_jupyter_knows_is_named(line, check):
-    assert ask(f"{line}\n{PREDICT.answer}", check)[1]["error"].endswith(attempt.NO_MAGIC)
+    reply = ask(f"{line}\n{PREDICT.answer}", check)[1]
+    assert reply["unchecked"] and attempt.NO_MAGIC in reply["message"]
 
 
 def test_a_slip_is_explained_once_whether_run_or_checked():
@@ -121,3 +121,77 @@ def test_a_flood_of_output_is_cut_once():
     printed, _ = ask("for i in range(20_000): print(i)")
     assert len(printed) < attempt.MAX_OUTPUT + 100
     assert printed.count("left out") == 1
+
+
+def test_constants_and_lambdas_carry_over_but_only_those_that_are_used():
+    earlier = [
+        "from math import pow, sqrt\nONE = sqrt(1)\nsum = 0\nwhile True: pass",
+        "ones = lambda m: np.full(m, ONE)\nX_b = __import__('no_such_library')",
+    ]
+    code = (
+        "def predict(X, theta):\n    X_b = np.c_[ones(len(X)), X]\n    return X_b @ theta\nsum([1])"
+    )
+    printed, reply = ask(code, check=True, earlier=earlier)
+    assert reply["right"] and printed == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "earlier"),
+    [
+        (f"import no_such_library\n{PREDICT.answer}", ""),
+        (f"{PREDICT.answer}\nimport no_such_library", ""),
+        ("def predict(X, theta):\n    import no_such_library", ""),
+        ("import importlib\npredict = lambda *_: importlib.import_module('no_such_library')", ""),
+        ("try:\n    import no_such_library\nexcept Exception:\n    predict = len", ""),
+        ("predict = lambda X, theta: dot(X, theta)", "from no_such_library import dot"),
+        ("predict = helper", "def helper(X, theta):\n    import no_such_library"),
+    ],
+)
+def test_a_missing_library_gets_a_notice_and_no_verdict(code, earlier):
+    reply = ask(code, check=True, earlier=[earlier])[1]
+    assert reply["unchecked"] and "right" not in reply
+    assert reply["message"].startswith("cannot be checked here: it needs no_such_library")
+    assert ask(PREDICT.answer, check=True, earlier=[earlier])[1]["right"]
+
+
+SPOILERS = [
+    "np.mean = np.mean(mass)",
+    "del np.sqrt\nnp.extra = 1",
+    "np.linalg.norm = linreg.mse = linreg.Model.predict = linreg.Model.extra = None",
+    "import colorsys, linreg.bayes\ncolorsys.ONE_THIRD = linreg.bayes.posterior = 0",
+    "import builtins\nbuiltins.len = builtins.isinstance = builtins.vars = None",
+    "import json, math, sys\njson.dumps = math.pi = sys.modules['linreg'] = None",
+    "np.seterr(all='raise')\nnp.set_printoptions(precision=1)\nnp.random.seed(0)",
+    "import decimal, random, sys\ndecimal.getcontext().prec = 2\nrandom.seed(0)\n"
+    "sys.setrecursionlimit(200)",
+    "import warnings\nwarnings.simplefilter('error')\nnp.save('left', mass)",
+]
+UNSPOILT = """
+import colorsys, decimal, math, os, random, sys
+import linreg.bayes
+assert np.mean([1, 3]) == np.sqrt(4) == np.linalg.norm([2]) == len("ab") and math.pi > 3
+assert not hasattr(np, "extra") and not hasattr(linreg.Model, "extra") and not os.listdir()
+assert all(map(callable, [linreg.mse, linreg.Model.predict, linreg.bayes.posterior]))
+assert np.geterr()["divide"] == "warn" and str(np.array([0.125])) == "[0.125]"
+assert np.random.rand() != np.random.RandomState(0).rand()
+assert random.random() != random.Random(0).random()
+assert decimal.getcontext().prec == 28 and sys.getrecursionlimit() > 200 and colorsys.ONE_THIRD
+"""
+
+
+@pytest.mark.parametrize("code", SPOILERS)
+def test_one_run_does_not_spoil_the_next(code):
+    assert not ask(code)[1].get("line")
+    assert ask(UNSPOILT, earlier=[code])[1] == {}
+
+
+def test_watching_the_integers_changes_no_result():
+    code = """
+calls, counts = [], np.zeros(2, 'i')
+def power(k): return calls.append(k) or k
+counts[power(1)] += power(np.dtype('i').type(2)) * 3
+counts *= 2
+match 1 + 2j:
+    case 1 + 2j: print(counts, counts.dtype, len(calls), "ab" * 2, sum(k * k for k in counts))
+"""
+    assert ask(code) == ("[ 0 12] int32 2 abab 144\n", {})

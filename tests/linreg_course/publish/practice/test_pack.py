@@ -1,6 +1,7 @@
 import base64
 import json
 import re
+import zlib
 
 import pytest
 
@@ -62,8 +63,9 @@ CASES = [  # the question's code, the solution, the check, a wrong answer
         "found(x)\nfound(iter([8, 27]))",
         "found = lambda parts: sum(map(np.tanh, parts))",
     ),
-    ("", "found = stats.t.ppf(0.9, 3)", "found", "found = 1"),
-    ("", "found = table['x'].sum()", "found", "found = 1"),
+    ("", "found = stats.t.ppf(0.9, table['x'].sum())", "found", "found = 1"),
+    ("", "found = stats.skew(x)", "found", "found = 1"),
+    ("", "found = table['x'].cumsum().max()", "found", "found = 1"),
 ]
 
 
@@ -89,16 +91,24 @@ def ask(fields, code):
 def test_what_needs_only_numpy_is_checked_and_the_rest_say_what_they_need(
     exercises, packs, solutions
 ):
-    assert packs[solutions].needs == {"90.5": "scipy", "90.6": "pandas"}
-    for exercise in exercises[:4]:
+    assert packs[solutions].needs == {"90.6": "scipy", "90.7": "pandas"}
+    for exercise in exercises[:5]:
         fields = packs[solutions].exercises[exercise.id]
         codes = exercise.answer, exercise.starter, *exercise.wrong.values()
         messages = [ask(fields, code)["message"] for code in codes]
         assert messages == ["correct", "not attempted", "not that"]
 
 
-def test_a_table_says_what_it_needs_when_it_is_used(packs):
-    assert "No module named 'pandas'" in ask(packs[True].exercises["90.1"], "table.x")["message"]
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("found = table.describe()", "it needs `DataFrame.describe` from pandas"),
+        ("found = z.sum()", "`z` belongs to an earlier question"),
+    ],
+)
+def test_what_only_the_notebook_has_is_named(packs, code, reason):
+    reply = ask(packs[True].exercises["90.3"], code)
+    assert reply["unchecked"] and reason in reply["message"] and reply["line"] == 1
 
 
 def test_arrays_that_the_browser_can_make_are_not_shipped(packs):
@@ -110,7 +120,7 @@ def test_without_solutions_no_code_of_an_answer_is_shipped_in_any_form(packs):
         text = json.dumps(packs[solutions].exercises)
         values = re.findall(r"load\('([^']*)'\)", text)
         assert values
-        return text.encode() + b"".join(map(base64.b64decode, values))
+        return text.encode() + b"".join(zlib.decompress(base64.b64decode(v)) for v in values)
 
     for code in (b"cbrt", b"tanh", b"z.sum", b"z.prod"):
         assert code in shipped(True)
