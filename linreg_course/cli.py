@@ -49,8 +49,11 @@ def parser() -> argparse.ArgumentParser:
     assign.add_argument("--groups", default="", metavar="HEADING", help="the roster's groups")
     assign.add_argument("--column", default="", metavar="TITLE", help="the platform's, for scores")
     assign.add_argument(
-        "--install", default="", metavar="URL", help="where students get the course"
+        "--install", default="", metavar="URL", help="hand-outs install the course from here"
     )
+
+    wheel = command("wheel", "write the package for students, with no solutions in it")
+    wheel.add_argument("out", nargs="?", type=Path, default=".", metavar="OUT", help="a folder")
 
     grade = command("grade", "grade what was handed in, and add it to what DIR has")
     grade.add_argument("folder", type=Path, metavar="DIR", help="the folder that assign made")
@@ -149,6 +152,14 @@ def _assign(args: argparse.Namespace) -> None:
         assign.assign(args.folder, args.exercises, args.sheet, *options, args.column, args.groups)
 
 
+def _wheel(args: argparse.Namespace) -> None:
+    from linreg_course.publish import wheel
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    wheel.write(args.out, solutions=False)
+    print(f"Wrote {args.out / wheel.NAME}. Keep its name, which pip reads.")
+
+
 def _grade(args: argparse.Namespace) -> None:
     from linreg_course import grade
 
@@ -202,6 +213,7 @@ COMMANDS = {
     "serve": _serve,
     "start": _start,
     "assign": _assign,
+    "wheel": _wheel,
     "grade": _grade,
     "mark": _mark,
     "share": _share,

@@ -6,7 +6,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from linreg_course import CourseError, sources
-from linreg_course.classroom import class_notebook, corrections, enrolment, handouts, rosters
+from linreg_course.classroom import (
+    class_notebook,
+    corrections,
+    enrolment,
+    handouts,
+    rosters,
+    setup_cells,
+)
 from linreg_course.exercises import datafiles, sheets, verify
 from linreg_course.exercises.sheets import Exercise
 from linreg_course.notebooks import plain
@@ -62,13 +69,26 @@ def assign(
             record.set_document(store.ROSTER, listed.data if listed else b"")
 
     print(f"Exercises {', '.join(e.id for e in exercises)}; points: {assignment.out_of}.")
+    shared = _files_to_send(assignment)
     if listed:
-        shared = ", ".join(sorted({name for e in assignment.exercises for name in e.public_files}))
         beside = f", with {shared} from {folder / 'handouts'}" if shared else ""
         print(f"Post {folder / class_notebook.NAME} for the class{beside}; or give each their own.")
     print(f"Hand-outs: {len(students)}, in {folder / 'handouts'}. Share nothing else.")
     if listed and (same := [e.id for e in assignment.exercises if verify.can_be_copied(e)]):
         print(f"Every student has the same answer to {', '.join(same)}.")
+
+
+def _files_to_send(assignment: Assignment) -> str:
+    """Return the files that students need beside their notebooks."""
+    shared = ", ".join(sorted({name for e in assignment.exercises for name in e.public_files}))
+    if not (shared and assignment.install):
+        return shared
+    if setup_cells.unpack(assignment.exercises):
+        print(f"The notebooks carry {shared} inside them.")
+        return ""
+    limit = f"{setup_cells.MAX_PACKED // 1000} kB when zipped"
+    print(f"The files are over {limit}, so students must put {shared} beside the notebook.")
+    return shared
 
 
 def write_handouts(assignment: Assignment, students: list[str], folder: Path) -> None:
@@ -78,7 +98,7 @@ def write_handouts(assignment: Assignment, students: list[str], folder: Path) ->
         handout, solution = handouts.notebooks(assignment, student)
         plain.write(handout, folder / "handouts" / name)
         plain.write(solution, folder / "private" / "solutions" / name)
-    assignment.cells = [cell.source for cell in handout.cells[1:]]
+    assignment.cells = [cell.source for cell in handouts.own_cells(handout)]
     if assignment.salt:
         plain.write(handouts.for_class(assignment), folder / class_notebook.NAME)
 

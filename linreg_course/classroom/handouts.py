@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 
 from linreg_course import CourseError, checks
-from linreg_course.classroom import class_notebook
+from linreg_course.classroom import class_notebook, setup_cells
 from linreg_course.exercises import datafiles, forms, judge, reading, sheets, solutions, verify
 from linreg_course.exercises.sheets import Exercise
 from linreg_course.notebooks import plain
@@ -20,7 +20,7 @@ HEADER = """\
 
 {student}
 
-You need Jupyter and the course's package. {install}{files}
+{setup}
 
 Answer each question in the cells below it, and add cells if you need them. Use exactly the names
 that the starting code gives. Do not round a result, or else keep at least three significant digits,
@@ -33,11 +33,14 @@ how it is graded.
 
 Keep this line, which identifies your copy: `{ticket}`
 """
-TYPE_YOUR_ID = "For everyone in the class. First type your id in the next cell, for your own data."
+TYPE_YOUR_ID = "For everyone in the class. Type your id after `STUDENT =`, for your own data."
 TYPE_YOUR_ID += " If you may work in a group, type all your ids, with commas between them."
 SAMPLE = 30  # seeds that are tried, to see whether the shape of an answer depends on the seed
-INSTALL = 'Install it with `python -m pip install "{}"`.'
-ASK = "Get its folder or wheel from your instructor, and run `python -m pip install PATH_TO_IT`."
+INSTALLS = "Open this notebook in Jupyter or Colab. The next cell installs the course's package."
+ASK = "You need Jupyter and the course's package. Get its folder or wheel from your instructor, "
+ASK += "and run `python -m pip install PATH_TO_IT`."
+UNPACKS = "\nThe cell after it writes {}, which the questions read."
+READS = "\nThe questions read {}, which must be at that path, counted from this notebook's folder."
 
 
 def copy_files(assignment: Assignment, folder: Path) -> None:
@@ -78,8 +81,14 @@ def for_class(assignment: Assignment) -> NotebookNode:
     notebook = _notebook(
         assignment, EVERYONE, TYPE_YOUR_ID, class_notebook.seed(assignment.salt), blank
     )
-    notebook.cells[1].source = class_notebook.first_cell(notebook.cells[1].source, assignment.salt)
+    first = own_cells(notebook)[0]
+    first.source = class_notebook.first_cell(first.source, assignment.salt)
     return notebook
+
+
+def own_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    """Return the cells below a hand-out's header and set-up."""
+    return [cell for cell in notebook.cells[1:] if cell.id not in ("install", "unpack")]
 
 
 def _notebook(
@@ -97,17 +106,28 @@ def _notebook(
     files = ", ".join(
         map(_as_text, sorted({f for e in assignment.exercises for f in e.public_files}))
     )
+    setup = _setup(assignment)
+    advice = INSTALLS if setup else ASK
+    advice += files and (UNPACKS if setup[1:] else READS).format(files)
     header = HEADER.format(
         title=_as_text(assignment.name),
         student=who,
-        install=INSTALL.format(assignment.install) if assignment.install else ASK,
-        files=files
-        and f"\nIt reads {files}, which must be at that path, counted from this notebook's folder.",
+        setup=advice,
         ticket=assignment.ticket(student),
     )
-    notebook.cells.insert(0, plain.text_cell(header))
+    notebook.cells[:0] = [plain.text_cell(header), *setup]
     notebook.metadata.linreg = {"student": student, "ticket": assignment.ticket(student)}
     return notebook
+
+
+def _setup(assignment: Assignment) -> list[NotebookNode]:
+    """Return the cells that install the course and write the files, if `--install` was given."""
+    if not assignment.install:
+        return []
+    cells = [v4.new_code_cell(setup_cells.install(assignment.install), id="install")]  # type: ignore[no-untyped-call]
+    if code := setup_cells.unpack(assignment.exercises):
+        cells.append(v4.new_code_cell(code, id="unpack", metadata=setup_cells.FOLDED))  # type: ignore[no-untyped-call]
+    return cells
 
 
 def _form_check(exercise: Exercise, seeds: Sequence[int | None]) -> str:

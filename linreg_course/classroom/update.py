@@ -33,9 +33,9 @@ def update(
     assignment.column = column or assignment.column
     if own:
         messages += _correct(assignment, own)
-    if source not in ("", assignment.install):
+    if has_new_source := source not in ("", assignment.install):
         assignment.install = source
-        messages.append("The line that installs the course has changed.")
+        messages.append("The cell that installs the course has changed.")
     assignment.exercises = corrections.with_points(assignment.exercises, points)
     seed = assignment.seed(next(iter(assignment.students), EVERYONE))
     pairs = list(zip(before, assignment.exercises, strict=True))
@@ -49,7 +49,7 @@ def update(
         if due:
             assignment.earlier.append(assignment.cells)
             assign.write_handouts(assignment, due, draft)
-        is_visible = any(corrections.is_visible(old, new, seed) for old, new in pairs)
+        is_visible = has_new_source or any(corrections.is_visible(*p, seed) for p in pairs)
         assignment.save(draft)
     if listed:
         record.set_document(store.ROSTER, listed.data)

@@ -4,6 +4,8 @@ import base64
 import re
 from typing import Any, NamedTuple
 
+from linreg_course.classroom import setup_cells
+
 MAX_CELLS, MAX_CODE = 1000, 50_000
 MAX_OUTPUTS, MAX_OUTPUT = 50, 5000  # outputs that are shown of a cell, and characters of each
 COLOUR = re.compile(r"\x1b\[[\d;]*m")  # a terminal's escape sequence
@@ -51,6 +53,7 @@ def _cell(cell: dict[str, Any], was_run: bool) -> Cell:
 
     source = "".join(cell["source"]).replace("\r\n", "\n").rstrip()
     if is_code:  # IPython allows a whole cell to be indented, so its first line must stay so
+        source = setup_cells.removed(source).rstrip()
         source = source[source.rfind("\n", 0, len(source) - len(source.lstrip())) + 1 :]
     else:
         source = PASTED.sub(attach, source.lstrip())

@@ -36,7 +36,7 @@ def test_a_hand_out_gives_nothing_away(folder):
     expected = probe.run(loss.given(assignment.seed("s001")), loss.answer)["loss"]
     for secret in (assignment.secret, str(assignment.seed("../s002")), str(expected)[:6]):
         assert secret not in handout
-    assert 'pip install "https://example.org/c.whl"' in text
+    assert "install_the_course('https://example.org/c.whl')" in text
 
 
 def test_each_student_has_data_of_their_own_and_a_safe_file(folder):

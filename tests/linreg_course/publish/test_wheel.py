@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 from linreg_course import sources
+from linreg_course.exercises import sheets
 from linreg_course.publish import wheel
 
 
@@ -33,3 +34,16 @@ def test_it_holds_no_page_that_the_edition_leaves_out(copy_book, tmp_path, monke
     with zipfile.ZipFile(tmp_path / wheel.NAME) as archive:
         pages = [name for name in archive.namelist() if name.endswith(".md")]
     assert pages == ["linreg_course/source/book/index.md"]
+
+
+def test_the_wheel_for_students_has_no_solution(tmp_path, command):
+    assert command("wheel", tmp_path / "new")[0] == 0
+    with zipfile.ZipFile(tmp_path / "new" / wheel.NAME) as archive:
+        names = archive.namelist()
+        text = b"".join(map(archive.read, names)).decode(errors="replace")
+    assert "linreg_course/checks.py" in names
+    assert [name for name in names if "/source/" in name or name.endswith(".ipynb")] == []
+    for page in filter(sources.is_sheet, sources.pages()):
+        for exercise in sheets.read(page)[1]:
+            lines = [line for line in exercise.solution.splitlines() if len(line) > 90]
+            assert [line for line in lines if line in text] == []
