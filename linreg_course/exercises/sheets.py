@@ -108,6 +108,12 @@ class Exercise:
         ]
 
     @property
+    def checked_parts(self) -> str:
+        """Their labels, as in "(a), (b) and (c)"; "" unless there are several."""
+        labels = [part.label for part in self.parts if part.check]
+        return f"{', '.join(labels[:-1])} and {labels[-1]}" if labels[1:] else ""
+
+    @property
     def label(self) -> str:
         """The label of one of `checks`."""
         return self.title.split()[0]

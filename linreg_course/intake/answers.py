@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from linreg_course.exercises import judge, magics, reading, sheets
 from linreg_course.exercises.sheets import Exercise
-from linreg_course.intake import layout
+from linreg_course.intake import layout, written_parts
 from linreg_course.intake.cells import Cell
+from linreg_course.intake.written_parts import ELSEWHERE
 from linreg_course.record.assignment import TICKET, Assignment
 
 # A cell belongs to the exercise that it names or once named, or else to that of the cell above.
@@ -44,13 +45,34 @@ class Answer:
 
     @property
     def shown(self) -> list[layout.Block]:
-        """What a reader sees. Code from elsewhere in the notebook comes first."""
+        """What a reader sees of the whole answer."""
+        return layout.without_parts(self._laid_out())
+
+    def by_part(self, exercise: Exercise) -> dict[str, list[layout.Block]]:
+        """The same by the label of each written part; the rest is `written_parts.ELSEWHERE`."""
+        return written_parts.split(self._laid_out(), _written_labels(exercise))
+
+    def only(self, blocks: list[layout.Block]) -> "Answer":
+        """The answer that some of its blocks make."""
+        return Answer(
+            code=[cell for cell in self.code if ["code", cell] in blocks],
+            afterwards=[cell for cell in self.afterwards if ["code", cell] in blocks],
+            text=[contents for kind, contents in blocks if kind == "text"],
+            images=[self.images[int(contents)] for kind, contents in blocks if kind == "picture"],
+        )
+
+    def _laid_out(self) -> list[layout.Block]:
+        """Code from elsewhere in the notebook comes first, and pictures sent beside it last."""
         placed = {(kind, contents) for kind, contents in self.blocks}
         code = [["code", cell] for cell in self.code + self.afterwards]
         text = [] if self.blocks or not self.text else [["text", "\n\n".join(self.text)]]
         pictures = [["picture", str(number)] for number in range(len(self.images))]
         before, after = ([b for b in some if tuple(b) not in placed] for some in (code, pictures))
-        return before + text + self.blocks + after
+        return [*before, *text, *self.blocks, [layout.PART, ELSEWHERE], *after]
+
+
+def _written_labels(exercise: Exercise) -> list[str]:
+    return [part.label for part in exercise.written_parts if part.label]
 
 
 def opening(exercises: list[Exercise], exercise: Exercise) -> str:
@@ -91,6 +113,7 @@ class _Sorter:
         self._exercise = ""  # the last one that was named
         self._opening = ""  # a later sheet's, from its data cell down to its first exercise
         self._labels = {part.label for e in assignment.exercises for part in e.parts}
+        self._written = {e.id: _written_labels(e) for e in assignment.exercises}
         handed_out = set(assignment.originals.values())
         self._paragraphs = {p.strip() for source in handed_out for p in source.split("\n\n")}
 
@@ -108,10 +131,26 @@ class _Sorter:
             if named:
                 self._exercise, self._opening = named, ""
             self.order.append(self._exercise)
+            self._begin_part(section, original.source, named)
             if section.is_code:
                 self._add_code(section, named)
             else:
                 self._add_text(section, named)
+
+    def _begin_part(self, section: Cell, original: str, named: str) -> None:
+        """Note the written part for which a cell was handed out, or whose label it begins with.
+
+        Any other cell goes on with the part above, unless it names the exercise.
+        """
+        if not (labels := self._written.get(self._exercise)):
+            return
+        prompt = sheets.WRITE_HERE.format(self._exercise)
+        texts = [text for text in (original, section.source) if prompt in text]
+        if not (section.is_code or self.assignment.handed_out(section.source)):
+            texts.append(section.source)
+        found = next(filter(None, (written_parts.opening_label(t, labels) for t in texts)), "")
+        if found or named:
+            self.answers[self._exercise].blocks.append([layout.PART, found or ELSEWHERE])
 
     def _add_text(self, section: Cell, named: str) -> None:
         """Keep the paragraphs that the student wrote, unless they are only a heading."""

@@ -5,6 +5,7 @@ import dataclasses
 import re
 from urllib.parse import unquote
 
+from linreg_course.intake import layout
 from linreg_course.intake.answers import Answer
 from linreg_course.record.store import File, Record
 
@@ -43,7 +44,7 @@ def enclose(
     pointer = f"[Sent beside the notebook: {', '.join(unplaced)}]"
     for key, answer in found.items():
         if unplaced and not answer.text:
-            blocks = [*answer.blocks, ["text", UNNAMED]]
+            blocks = [*layout.without_parts(answer.blocks), ["text", UNNAMED]]
             found[key] = dataclasses.replace(answer, text=[pointer], blocks=blocks)
     return found
 

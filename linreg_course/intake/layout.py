@@ -1,6 +1,7 @@
 """Lay an answer out as Jupyter showed it: text, code, output and pictures, in their order."""
 
 import re
+from itertools import pairwise
 from urllib.parse import unquote
 
 from linreg_course.intake.cells import Cell
@@ -8,6 +9,7 @@ from linreg_course.intake.cells import Cell
 # A block is its kind and its contents. The kinds are "text", "code", "output" and "picture".
 # A picture's contents are its place among the answer's images, so that it is stored only once.
 Block = list[str]
+PART = "part"  # a kind that is not shown: the blocks after it are in the part with this label
 ATTACHED = re.compile(
     r"!\[[^\]\n]{0,200}\]\(<?(attachment:[^)>\"\n]{1,200})>?(?:\"[^\"\n]*\")?\)"
     r"|<img\b[^<>]{0,200}?src=[\"'](attachment:[^\"'\n]{1,200})[\"'][^<>]{0,200}>"
@@ -38,6 +40,17 @@ def add_code(blocks: list[Block], cell: Cell, first_image: int) -> None:
             blocks.append([kind, contents])
         elif contents in places:
             blocks.append([kind, places[contents]])
+
+
+def without_parts(blocks: list[Block]) -> list[Block]:
+    """Return the blocks as they would be if the exercise had no written parts."""
+    joined: list[Block] = []
+    for previous, (kind, contents) in pairwise([["", ""], *blocks]):
+        if kind == "text" and previous[0] == PART:
+            _add_words(joined, contents)
+        elif kind != PART:
+            joined.append([kind, contents])
+    return joined
 
 
 def _add_words(blocks: list[Block], text: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from linreg_course import CourseError
+from linreg_course.exercises.sheets import tidy
 from linreg_course.intake.submissions import Submission
 from linreg_course.marking.tasks import Script, Task
 from linreg_course.record import files, store
@@ -115,9 +116,7 @@ class Desk(ExitStack):
     def mark(self, script: Script, typed: str, comment: str, answer: str, seen: int) -> None:
         """Save an entry, unless the answer or its mark is no longer what the marker saw."""
         item, comment = script.item, comment.replace("\r\n", "\n").strip()
-        points = marking_csv.parse_points(typed)
-        if typed and points is None:
-            raise CourseError(f"the mark must be a number from 0 to {item.out_of}")
+        points = _points(script, typed) if typed else None
         if typed and item.kind == Kind.CODE and not comment:
             raise CourseError("give a reason for overruling the check; the student will read it")
         if len(comment) > MAX_COMMENT:
@@ -222,6 +221,14 @@ class Desk(ExitStack):
             with store.lock(self.folder):
                 self.catch_up()  # another command may have just written to the folder
                 report.write(self.gradebook, marks.take_in(self.gradebook))
+
+
+def _points(script: Script, typed: str) -> float:
+    """Read a mark. For code, one with a sign is added to the points that the checks give."""
+    is_change = script.item.kind == Kind.CODE and typed.startswith(("+", "-"))
+    if (size := marking_csv.parse_points(typed[1:] if is_change else typed)) is None:
+        raise CourseError(f"the mark must be a number from 0 to {script.item.out_of}")
+    return tidy(script.part.checked + (-size if typed[0] == "-" else size)) if is_change else size
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -98,10 +98,24 @@ function reuse(button) {
     const wasSearch = !hasEntry && holds(button.querySelector("span"), before);
     comment.value = `${wasSearch ? "" : before}\n${button.value}`.trim();
   }
-  if (!mark.value || isTotal) mark.value = comment.value && rubricTotal(comment.value);
+  // A comment says nothing of the other checked parts, so it cannot give their total.
+  const follows = !entry.dataset.checked && (!mark.value || isTotal);
+  if (follows) mark.value = comment.value && rubricTotal(comment.value);
   narrowComments("");
   mark.focus();
   mark.select();
+}
+
+// Say what an overrule of several checked parts would do, as it is typed.
+function showEffect() {
+  if (!entry.dataset.checked) return;
+  const typed = $("#mark").value.trim().replace(",", ".");
+  const checked = Number(entry.dataset.checked);
+  const total = Number((Number(typed) + (/^[+-]/.test(typed) ? checked : 0)).toFixed(6));
+  const change = Number(Math.abs(total - checked).toFixed(6));
+  const comparison = change ? `${change} ${total > checked ? "more" : "less"} than` : "the same as";
+  const words = `That makes ${total} of ${entry.dataset.outOf}, ${comparison} the checks give.`;
+  $("#effect").value = typed && Number.isFinite(total) ? words : "";
 }
 
 function moveAmongComments(step) {
@@ -122,6 +136,7 @@ function action(event) {
       entry.reset();
       if (entry.dataset.clashed) return location.reload(); // to show the other mark
       narrowComments("");
+      showEffect();
       $("#failure").textContent = "";
       $("#mark").focus();
     };
@@ -162,6 +177,8 @@ function setUp() {
   entry = $("#entry");
   if (entry) {
     $("#comment").oninput = ({ target }) => narrowComments(target.value);
+    $("#mark").oninput = showEffect;
+    showEffect();
     $("#mark").focus();
     $("#mark").select();
     // The fields must not move as the list below them narrows.

@@ -29,6 +29,11 @@ class Script(NamedTuple):
         return self.item.points
 
     @property
+    def part_label(self) -> str:
+        """The label of the written part that this is; "" if it is none."""
+        return self.item.exercise.removeprefix(self.part.exercise.id)
+
+    @property
     def state(self) -> str:
         is_code = self.item.kind == Kind.CODE
         if self.item.dispute:

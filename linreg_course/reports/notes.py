@@ -45,8 +45,9 @@ def _on_part(part: ExerciseResult) -> list[str]:
             notes.append(f"{item.exercise} has changed since it was marked")
     # A check that was corrected after an appeal may give more than the appeal did.
     given = part.code.points if part.code else None
-    if part.verdict.right and given is not None and given < exercise.points:
-        notes.append(f"{exercise.id} passes its check, but you gave it {number(given)}")
+    if given is not None and given < part.checked:
+        earns = "passes its check" if part.verdict.right else f"earns {part.checked} by its checks"
+        notes.append(f"{exercise.id} {earns}, but you gave it {number(given)}")
     return notes
 
 
@@ -59,6 +60,8 @@ def why_it_waits(item: Item, part: ExerciseResult) -> str:
     notes = []
     if item.kind == Kind.CODE and part.is_held and part.verdict.held:
         notes.append(f"held: {part.verdict.message}")
+    if item.is_unplaced and item.is_unmarked:
+        notes.append("nothing is written under this part's label, so all of the exercise is shown")
     if (old := item.outdated) and item.is_for(old):
         notes.append(f"it was marked {quote(old)}, and is now out of {item.out_of}")
     elif old:

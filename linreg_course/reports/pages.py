@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from linreg_course.exercises import judge
-from linreg_course.intake import enclosures
+from linreg_course.intake import enclosures, written_parts
 from linreg_course.reports import typeset
 from linreg_course.scores.results import number
 
@@ -27,5 +27,5 @@ def environment(
     )
     found.filters["typeset"] = lambda text, style: Markup(html(text, style))
     found.globals.update(number=number, judge=judge, UNTOUCHED=judge.UNTOUCHED)
-    found.globals.update(enclosures=enclosures)
+    found.globals.update(enclosures=enclosures, written_parts=written_parts)
     return found

@@ -132,7 +132,7 @@ def _is_new(typed: Typed, is_copy: bool) -> bool:
 def _is_for(row: Row, item: Item) -> bool:
     """Tell whether a row is for an item's answer: by its key, or else by any words it quotes."""
     if row.key:
-        return row.key.answer == item.answer
+        return row.key.answer == item.answer or item.has_fingerprint(row.key.answer)
     words = row.values.get("answer", "")
     return not words or item.reads_as(words)
 

@@ -11,6 +11,7 @@ from linreg_course import spreadsheets
 from linreg_course.exercises import judge, sheets
 from linreg_course.exercises.judge import Verdict
 from linreg_course.exercises.sheets import Exercise
+from linreg_course.intake import written_parts
 from linreg_course.intake.answers import Answer
 from linreg_course.intake.attempts import Choice
 from linreg_course.intake.submissions import Submission
@@ -49,6 +50,8 @@ class Item:
     wordings: list[str]  # its text as marking.csv shows it, then any other text that stands for it
     history: list[Mark]  # the entries for this and for earlier answers, the oldest first
     title: str = ""  # of a written part, as in "(c) the model"
+    whole: str = ""  # of a written part: the fingerprint of the whole exercise's answer
+    is_unplaced: bool = False  # nothing is under its label, so the whole exercise stands for it
     has_new_pictures: bool = False  # so the same words do not make it the same answer
     is_migrated: bool = False  # see `Gradebook._is_migrated`
 
@@ -69,9 +72,13 @@ class Item:
         """Tell whether some words, as a spreadsheet may have saved them, are this answer's."""
         return any(spreadsheets.is_copy(words[:MAX_WORDS], w[:MAX_WORDS]) for w in self.wordings)
 
+    def has_fingerprint(self, key: str) -> bool:
+        """Tell whether a fingerprint is this answer's, or that of the whole of which it is part."""
+        return bool(key) and key in (self.answer, self.whole)
+
     def is_for(self, mark: Mark) -> bool:
         """Tell whether an entry was made for the answer as it now stands."""
-        if mark.answer == self.answer != "":
+        if self.has_fingerprint(mark.answer):
             return True
         if mark.answer:  # an overrule stays if only comments and spacing have changed
             is_code = self.kind == Kind.CODE and bool(self.words) and not self.is_migrated
@@ -254,14 +261,29 @@ def part(
     if exercise.check:  # an overrule replaces all the checks together
         found.code = item(Kind.CODE, sheets.Part("", "", exercise.points), answer.code, answer.code)
     if exercise.written:
-        prose = _written_answer(exercise, answer)
-        count = [f"[{len(answer.images)} image(s): see the feedback page]"] if answer.images else []
-        identity = [" ".join(prose).split(), answer.images]
-        # A mark that is known only by its words may quote the text cells without the code.
-        text_alone = answer.text if exercise.check and answer.text else prose
-        wordings = prose + count, text_alone + count
+        identity, wordings = _written(exercise, answer)
         found.written = [item(Kind.WRITTEN, p, identity, *wordings) for p in exercise.written_parts]
+    if found.written[1:]:  # each is marked on its own answer, and on whatever is in no part
+        blocks = answer.by_part(exercise)
+        for number, marked in enumerate(exercise.written_parts):
+            whole = found.written[number]
+            if written_parts.is_answered(blocks[marked.label]):
+                own = answer.only(blocks[marked.label] + blocks[written_parts.ELSEWHERE])
+                identity, (words, _) = _written(exercise, own)
+                found.written[number] = item(Kind.WRITTEN, marked, identity, words, *wordings)
+                found.written[number].whole = whole.answer
+            else:
+                whole.is_unplaced = bool(whole.words)
     return found
+
+
+def _written(exercise: Exercise, answer: Answer) -> tuple[object, list[list[str]]]:
+    """Return what identifies a written answer, and the paragraphs of each of its wordings."""
+    prose = _written_answer(exercise, answer)
+    count = [f"[{len(answer.images)} image(s): see the feedback page]"] if answer.images else []
+    # A mark that is known only by its words may quote the text cells without the code.
+    text_alone = answer.text if exercise.check and answer.text else prose
+    return [" ".join(prose).split(), answer.images], [prose + count, text_alone + count]
 
 
 def _written_answer(exercise: Exercise, answer: Answer) -> list[str]:

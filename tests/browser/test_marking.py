@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.linreg_course.made_up_class import Classroom, place, rows
+from tests.linreg_course.made_up_class import Classroom, code, place, rows
 from tests.linreg_course.marker import Served, full_disk, hold
 from tests.linreg_course.paper_class import STUDENTS, PaperClass
 
@@ -239,3 +239,31 @@ def test_a_score_is_adjusted_on_the_page(page, room, served):
     go(page, "Enter", "7\tOn paper.")
     expect(page.locator("main")).to_contain_text("set to 7: On paper.")
     assert room.grade()["007"]["score"] == "7"
+
+
+def test_an_overrule_of_several_parts_says_what_it_will_do(page, tmp_path):
+    sheet = Path(__file__).parents[1] / "linreg_course/parts-sheet.md"
+    room = Classroom(tmp_path, sheet, {"a": "First", "b": "Second"})
+    for student, slip in {"a": "p_value = 0", "b": "p_value = intercept = 0"}.items():
+        notebook = room.solved(student)
+        notebook["cells"][place(notebook, "# Answer P.1") + 1 :] = [code(slip)]
+        room.hand_in(f"{student}.ipynb", notebook)
+    room.grade()
+    with closing(Served(room.folder)) as served:
+        first = served.url("answer", task="P.1-code", of=served.site.desk.keys["a"])
+        page.goto(first)
+        expect(page.locator("#total")).to_contain_text("2 for (a), 2 for (b), 0 for (c).")
+        write(page, "+1")
+        expect(page.locator("#effect")).to_have_text(
+            "That makes 5 of 7.5, 1 more than the checks give."
+        )
+        assert faults(page) == []
+        write(page, "\tRight standard error.\n")
+        expect(page.locator(".who h2")).to_contain_text("Second")
+        write(page, "a")  # the first student's total would be wrong for this one
+        expect(page.locator("#comment")).to_have_value("Right standard error.")
+        expect(page.locator("#mark")).to_have_value("")
+        write(page, "+1\n")
+        expect(page.locator("#last")).to_contain_text("Second")
+        page.goto(first)
+        expect(page.locator("#overruled")).to_contain_text("5 / 7.5 counts for (a), (b) and (c)")

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from linreg_course import grade
+from linreg_course import CourseError, grade
 from linreg_course.exercises import judge
 from linreg_course.marking.desk import Desk
 from tests.linreg_course.made_up_class import Classroom, code, place, rows
+from tests.linreg_course.paper_class import PaperClass
 
 SHEET = Path(__file__).with_name("parts-sheet.md")
 SLOPE = "slope = np.cov(x, y)[0, 1] / x.var(ddof=1)\n"
@@ -106,6 +107,21 @@ def test_written_parts_are_marked_separately(room):
         csv.writer(file).writerows([table[0], *(row.values() for row in table)])
     row = room.grade()["slip"]
     assert (row["status"], row["score"]) == ("graded", "7.25")
+
+
+@pytest.mark.parametrize(("typed", "total"), [("+1,5", "5.5"), ("-1", "3"), ("2", "2")])
+def test_an_overrule_is_a_total_or_a_change_to_that_of_the_checks(room, tmp_path, typed, total):
+    room = PaperClass(tmp_path, room.folder)
+    with Desk(room.folder) as desk:
+        script = next(s for s in desk.tasks()[0].scripts if s.item.student == "p-is-zero")
+        with pytest.raises(CourseError, match=r"from 0 to 7\.5"):
+            desk.mark(script, "+4", "Why", script.item.answer, 0)
+        desk.mark(script, typed, "Why", script.item.answer, 0)
+    row = room.grade()["p-is-zero"]
+    assert row["P.1"] == total
+    assert (f"earns 4 by its checks, but you gave it {total}" in row["note"]) == (typed != "+1,5")
+    page = text(room.folder / "feedback" / "p-is-zero.html")
+    assert f"gives {total} / 7.5 for (a), (b) and (c) together" in page
 
 
 def test_a_newer_grader_only_raises_scores_and_a_rerun_may_lower_them(
