@@ -1,6 +1,7 @@
-"""Run an exercise with parts, so that an endless loop or a crash costs only the parts it is in."""
+"""Run an exercise with parts, so that one statement that cannot run costs only its own parts."""
 
 import ast
+import re
 from typing import Any
 
 from linreg_course.execution.blame import Cause
@@ -10,6 +11,29 @@ from linreg_course.exercises import reading
 from linreg_course.exercises.judge import Verdict
 
 STOPPED = "your code "  # and then how; it stands in place of the results of a check
+# Before each line that may begin a top-level statement.
+START = re.compile(r"^(?![\s#)\]}]|(?:else|elif|except|finally)\b)", re.M)
+MAX_STARTS = 20  # that one statement may span, as a decorator or a long list does
+
+
+def with_readable(cells: list[str]) -> list[str]:
+    """Follow each cell that has a syntax error by a cell of its statements that can be read."""
+    found = []
+    for cell in cells:
+        found.append(cell)
+        if not reading.statements([cell]) and (readable := _readable(cell)):
+            found.append(readable)
+    return found
+
+
+def _readable(cell: str) -> str:
+    pieces, kept = START.split(cell), ""
+    while pieces:
+        runs = ("".join(pieces[:count]) for count in range(1, MAX_STARTS + 1))
+        count = next((n for n, code in enumerate(runs, 1) if reading.statements([code])), 0)
+        kept += "".join(pieces[:count])
+        del pieces[: count or 1]
+    return kept
 
 
 def run_cells(kernel: Kernel, cells: list[str], allowed: int) -> str:

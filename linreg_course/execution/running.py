@@ -149,6 +149,7 @@ def execute(
                 given = "\n".join(sheets.code_cells(exercise.question))
                 data = f"get_ipython().goes_on = {bool(exercise.parts)}\n{given}"
             code = [exercise.starter, *map(magics.python, answer.code)]
+            code = parts.with_readable(code) if exercise.parts else code
             afterwards = list(map(magics.python, answer.afterwards))
             history += [given, *code]
             if exercise.check and answer.code:

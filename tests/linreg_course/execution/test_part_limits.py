@@ -1,4 +1,4 @@
-"""An endless loop or a crash in one part leaves the other parts their points."""
+"""An endless loop, a crash or a syntax error in one part leaves the other parts their points."""
 
 import threading
 
@@ -57,6 +57,15 @@ ENDLESS = "def thrice(n):\n    while True:\n        pass\n"
 CRASH = "import os\nos._exit(1)\n"
 
 
+def judged(tmp_path, sheet, cells):
+    (tmp_path / "sheet.md").write_text(sheet)
+    [exercise] = sheets.read(tmp_path / "sheet.md")[1]
+    machine = running.Machine([], 2 if ENDLESS in cells[0] else 120, 1)
+    ran = running.execute([exercise], machine, threading.Event(), 7, {"L.1": Answer(cells)})
+    verdict = running._best(exercise, 7, ran.outcomes["L.1"])
+    return judge.points(exercise, verdict), judge.report(exercise, verdict)
+
+
 @pytest.mark.parametrize(
     ("cells", "points", "message"),
     [
@@ -64,14 +73,19 @@ CRASH = "import os\nos._exit(1)\n"
         ([TWICE + ENDLESS + "print(thrice(1))\n" + SQUARE], 5, "did not finish"),
         ([CRASH + "twice = ...\n" + THRICE, SQUARE], 6, "your code crashed the kernel"),
         ([TWICE + THRICE + CRASH * 50 + SQUARE], 3, "your code crashed the kernel"),
+        ([TWICE + THRICE + "square = (SEED**2"], 3, "your code raised SyntaxError"),
+        (["twice = (2 * SEED\n" + THRICE + "I am not sure\n" + SQUARE], 6, "SyntaxError"),
+        (["twice = max(\n0,\n2 * SEED)\n" + THRICE[:13] + THRICE[14:] + SQUARE], 5, "SyntaxError"),
+        ([THRICE + "if SEED:\n    " + TWICE + "else:\n    a b\n" + SQUARE], 6, "SyntaxError"),
     ],
-    ids=["in a function", "in a call", "a crash", "more crashes than parts"],
+    ids=["function", "call", "crash", "many crashes", "bracket", "words", "colon", "branch"],
 )
 def test_the_other_parts_keep_their_points(tmp_path, cells, points, message):
-    (tmp_path / "sheet.md").write_text(SHEET)
-    [exercise] = sheets.read(tmp_path / "sheet.md")[1]
-    machine = running.Machine([], 2, 1)
-    ran = running.execute([exercise], machine, threading.Event(), 7, {"L.1": Answer(cells)})
-    verdict = running._best(exercise, 7, ran.outcomes["L.1"])
-    assert judge.points(exercise, verdict) == points
-    assert message in judge.report(exercise, verdict)
+    earned, report = judged(tmp_path, SHEET, cells)
+    assert earned == points
+    assert message in report
+
+
+def test_a_ban_holds_in_a_cell_with_a_syntax_error(tmp_path):
+    sheet = SHEET.replace(":points: 4", ":points: 4\n:forbid: pow")
+    assert judged(tmp_path, sheet, [TWICE + "no idea\nsquare = pow(SEED, 2)"])[0] == 1
