@@ -21,9 +21,10 @@ kernelspec: {{name: python3, display_name: Python 3, language: python}}
 {introduction}
 """
 ADVICE = {
-    "html": "Type an answer into its box and press Check. Python runs in your browser, which "
-    "also keeps your work. The sheet's notebook, at the top of this page, comes with your answers "
-    "filled in.",
+    # Its formula also makes Sphinx load MathJax, which the preview of a written answer needs.
+    "html": "Type your code into its box and press Check. Python runs in your browser. Written "
+    "answers are not checked. In them, put maths between dollar signs: `$\\theta_1$` gives "
+    "$\\theta_1$. The sheet's notebook, at the top of this page, comes with your answers in it.",
     "latex": "To have your answers checked as you go, work in this sheet's notebook, which "
     "`linreg-course start notebooks` opens.",
 }

@@ -2,11 +2,9 @@
 
 import re
 
-import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from linreg_course.exercises import probe
 from tests.browser.test_pages import faults
 
 SHEET = "book/exercises/sheet-01.html"
@@ -99,10 +97,9 @@ def test_on_a_phone_verdicts_output_and_errors_are_shown_as_text(new_page, site_
     second.says("raised an error")
     expect(second.output).to_contain_text("<b>bold</b>\nLine 2: raise ValueError")
     expect(second.all.locator(".practice-fault")).to_contain_text("raise ValueError")
-    third.write("rmse_line = birds['body_mass_g']")
+    third.write("import pandas")
     third.button("Check").tap()
-    third.says("✗")
-    expect(third.output).to_contain_text("use the sheet's notebook")
+    third.says("Use the sheet's notebook")
     assert faults(page) == []
 
     first.write(RIGHT + " + 1")
@@ -152,23 +149,93 @@ def test_two_tabs_do_not_undo_each_others_work(sheet):
     expect(Box(other, "1.2").text).to_have_value("second = 2")
 
 
-def test_a_browser_that_cannot_keep_work_says_so(sheet):
-    sheet.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+def test_a_tick_stands_only_for_the_code_that_was_checked(sheet):
+    other = sheet.context.new_page()
+    other.goto(sheet.url)
+    box, twin = Box(sheet, "1.1"), Box(other, "1.1")
+    held = []
+    sheet.route("**/sheet-01.json", lambda route: held.append(route))
+    box.write(RIGHT)
+    box.button("Check").click()
+    twin.write("loss = 0")
+    expect(box.text).to_have_value("loss = 0")
+    held[0].continue_()
+    box.says("changed during the check")
+    for tab in (sheet, other):
+        expect(tab.locator(".practice-solved, .practice-right")).to_have_count(0)
+
+    box.write(RIGHT)
+    box.button("Check").click()
+    twin.says("✓ correct")
+    twin.write(RIGHT + " + 1")
+    for tab in (sheet, other):
+        Box(tab, "1.1").says("Edited since it was correct")
+        expect(tab.locator(".practice-solved")).to_have_count(0)
+    twin.write(RIGHT)
+    box.says("✓ correct")
+    expect(sheet.locator("section.practice-solved")).to_have_count(1)
+
+
+def test_an_answer_that_needs_another_library_gets_a_notice_and_no_cross(sheet):
     box = Box(sheet, "1.1")
-    box.write("mine = 1")
-    expect(box.all.get_by_role("alert")).to_contain_text("will not keep your work")
-
-
-def test_the_notebook_comes_with_the_readers_answers(sheet):
-    Box(sheet, "1.1").write(RIGHT + "  # θ")
+    box.write(f"import scipy\n{RIGHT}")
+    box.button("Check").click()
+    box.says("cannot be checked here")
+    expect(box.status).not_to_contain_text("✗")
+    expect(sheet.locator(".practice-wrong, .practice-solved")).to_have_count(0)
     with sheet.expect_download() as download:
-        sheet.locator("a.download-notebook").click()
-    assert download.value.suggested_filename == "sheet-01.ipynb"
-    notebook = nbformat.read(download.value.path(), as_version=4)
-    nbformat.validate(notebook)
-    cells = [cell.source for cell in notebook.cells if cell.source.startswith("# Answer")]
-    assert cells[0].endswith("# θ") and probe.run(cells[0])["loss"] == 1.75
-    assert cells[1].endswith("...")
+        box.status.get_by_role("link", name="the sheet's notebook").click()
+    assert "import scipy" in download.value.path().read_text(encoding="utf-8")
+
+
+def before_the_worker(page, site, script):
+    """Make the worker's browser look like another."""
+    source = (site / "_static/practice/worker.js").read_text(encoding="utf-8")
+    page.context.route(
+        "**/worker.js*",
+        lambda route: route.fulfill(body=f"{script};\n{source}", content_type="text/javascript"),
+    )
+
+
+@pytest.mark.parametrize(("touch_points", "guarded"), [(5, True), (0, False)], ids=["iPad", "Mac"])
+def test_pyodide_knows_an_ipad_from_a_mac(sheet, site, touch_points, guarded):
+    before_the_worker(
+        sheet, site, "Object.defineProperty(navigator, 'platform', {value: 'MacIntel'})"
+    )
+    sheet.evaluate(
+        "value => { Object.defineProperty(navigator, 'maxTouchPoints', {value}) }", touch_points
+    )
+    box = Box(sheet, "1.1")
+    # With its guard, Pyodide calls C functions through JavaScript, which the stack then shows.
+    stack = "js.eval('Error.stackTraceLimit = 200; new Error().stack')"
+    box.write(f"import js\nprint('TrampolineCall_JS' in {stack})\n{RIGHT}")
+    box.button("Check").click()
+    box.says("✓ correct")
+    expect(box.output).to_have_text(str(guarded))
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("delete self.WebAssembly", "WebAssembly switched off"),
+        ("WebAssembly.instantiateStreaming = async () => { throw Error('too old') }", "too old"),
+    ],
+)
+def test_a_browser_that_cannot_start_python_says_why(sheet, site, script, cause):
+    before_the_worker(sheet, site, script)
+    box = Box(sheet, "1.1")
+    box.button("Check").click()
+    box.says(cause)
+
+
+def test_leaving_the_page_stops_its_code(sheet):
+    box = Box(sheet, "1.1")
+    box.write("while True: pass")
+    with sheet.expect_worker() as started:
+        box.button("Run").click()
+    with started.value.expect_event("close"):
+        sheet.evaluate("dispatchEvent(new PageTransitionEvent('pagehide', {persisted: true}))")
+    box.says("Stopped")
 
 
 def test_when_python_cannot_be_fetched_the_reader_is_told_and_may_try_again(

@@ -4,7 +4,7 @@ practiceWork.follow(() => {
   let [solved, all, begun, next] = [0, 0, false, null];
   for (const sheet of panel.querySelectorAll("[data-exercises]")) {
     const numbers = sheet.dataset.exercises.split(" ");
-    const open = numbers.filter(number => !practiceWork.read(number).solved);
+    const open = numbers.filter(number => !practiceWork.isSolved(number));
     const done = numbers.length - open.length;
     sheet.querySelector("span").textContent = `${done} of ${numbers.length}`;
     sheet.style.setProperty("--done", `${(100 * done) / numbers.length}%`);

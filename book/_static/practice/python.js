@@ -2,6 +2,11 @@
 let worker, fetched;
 const jobs = []; // the first is with the worker
 
+// A page that is left may be kept for the Back button, and its worker would run on.
+addEventListener("pagehide", () => {
+  while (jobs.length) stop(jobs.at(-1));
+});
+
 /**
  * Ask for an attempt, and return a promise of its reply, which is null if `signal` stops it.
  * On the way, `notify` is given {waiting}, {fetched} in bytes, {running} and printed {text}.
@@ -19,7 +24,8 @@ export function attempt(request, signal, notify) {
 function send() {
   if (!worker) {
     fetched = 0;
-    worker = new Worker(new URL("worker.js", import.meta.url), {type: "module"});
+    const script = new URL(`worker.js?touch=${navigator.maxTouchPoints}`, import.meta.url);
+    worker = new Worker(script, {type: "module"});
     worker.onmessage = ({data}) => receive(data);
     worker.onerror = ({message}) => receive({failure: message ?? "its files could not be fetched"});
     jobs[0].notify({fetched});

@@ -1,5 +1,5 @@
-// Make a sheet's exercises work. The editor and Python are fetched only when they are wanted.
-// This is no module, since a page opened from disk could not load one, nor say why it cannot run.
+// Make a sheet's editors and their buttons work. The editor and Python are fetched when wanted.
+// The page's own scripts are not modules, because a page opened from disk could not load one.
 (() => {
   const runtimeBytes = Number(document.currentScript.dataset.bytes);
   const fromDisk = location.protocol === "file:";
@@ -19,6 +19,7 @@
     constructor(box) {
       this.box = box;
       this.number = box.dataset.exercise;
+      this.report = new PracticeReport(box, runtimeBytes);
       this.starter = this.part("pre").textContent.trimEnd();
       this.code = this.starter;
       this.part(".practice-buttons").addEventListener("click", ({target}) => {
@@ -40,29 +41,21 @@
 
     // The code, and keeping it
 
+    /** Show what is kept, which another tab or a loaded file may have changed. */
     restore() {
-      const entry = practiceWork.read(this.number);
-      if (JSON.stringify(entry) === this.kept) return;
-      this.kept = JSON.stringify(entry);
-      this.solved = entry.solved;
-      this.setCode(entry.code ?? this.starter);
-      this.tick();
-      if (!this.solved) this.say("");
-      else this.say(this.solved === this.code ? "correct" : "solved, and edited since", "right");
+      const {code = this.starter, solved} = practiceWork.read(this.number);
+      this.part(".practice-unsaved").hidden = practiceWork.isSaved(this.number);
+      this.tick(practiceWork.isSolved(this.number));
+      if (code === this.code && solved === this.solved) return;
+      this.solved = solved;
+      this.setCode(code);
+      if (!this.running) this.sayStanding();
     }
 
     keep() {
       // An untouched starter is not kept, so that a later edition can improve it.
-      const touched = this.code !== this.starter;
-      const entry = {code: touched ? this.code : undefined, solved: this.solved};
-      this.tick();
-      try {
-        practiceWork.write(this.number, entry);
-        this.kept = JSON.stringify(entry);
-        this.part(".practice-unsaved").hidden = true;
-      } catch {
-        this.part(".practice-unsaved").hidden = false;
-      }
+      const code = this.code === this.starter ? undefined : this.code;
+      practiceWork.write({[this.number]: {code, solved: this.solved}});
     }
 
     setCode(code) {
@@ -78,19 +71,31 @@
       this.code = code;
       this.redraw();
       this.keep();
+      if (this.solved && !this.running) this.sayStanding();
     }
 
     redraw() {
       // Until the editor comes, the text that is seen lies under a transparent textarea.
       if (!this.editor) this.part(".practice-plain pre").textContent = this.code + "\n";
-      this.part(".practice-fault")?.classList.remove("practice-fault");
-      this.part(".practice-status").classList.add("practice-stale");
+      this.markFault(null);
+      this.report.fade();
     }
 
-    tick() {
+    markFault(line) {
+      this.part(".practice-fault")?.classList.remove("practice-fault");
+      if (line) this.editor?.lines[line]?.classList.add("practice-fault");
+    }
+
+    sayStanding() {
+      if (this.solved === this.code) this.report.say("correct", "right");
+      else if (this.solved) this.report.say("Edited since it was correct. Check it again.", "untouched");
+      else this.report.say("");
+    }
+
+    tick(isSolved) {
       const section = this.box.closest("section:has(> h2)");
       const marked = [section, ...document.querySelectorAll(`nav a[href="#${section.id}"]`)];
-      for (const element of marked) element.classList.toggle("practice-solved", Boolean(this.solved));
+      for (const element of marked) element.classList.toggle("practice-solved", isSolved);
     }
 
     // The buttons
@@ -118,32 +123,45 @@
     reset() {
       if (this.code === this.starter && !this.solved) return;
       if (!confirm(`Go back to the starter of exercise ${this.number}? Your code will be lost.`)) return;
-      this.solved = undefined;
-      this.setCode(this.starter);
-      this.keep();
-      this.clear();
+      practiceWork.write({[this.number]: {}});
+      this.report.clear();
     }
 
     async attempt(check) {
-      this.clear();
-      if (obstacle) return this.say(obstacle);
-      const {code} = this;
+      const {code, report} = this;
+      report.clear();
+      this.markFault(null);
+      if (obstacle) return report.say(obstacle);
       const {signal} = this.busy(new AbortController());
-      this.say("Running…");
-      this.reveal();
+      report.say("Running…");
+      report.reveal();
       try {
         const [python, exercises] = await Promise.all([
           import("./python.js"), sheet ?? fetchJSON(this.box.dataset.sheet)]);
         sheet = exercises;
         const request = {exercise: sheet[this.number], code, check, earlier: earlierAnswers(this)};
-        const reply = await python.attempt(request, signal, news => this.report(news));
+        const reply = await python.attempt(request, signal, news => report.progress(news));
         if (reply) this.conclude(reply, code);
-        else this.say("Stopped.");
+        else report.say("Stopped.");
       } catch (error) {
-        this.say(`Python could not run: ${error.message}. Your code is safe; try again.`);
+        report.say(`Python could not run: ${error.message}. Try again, or use the sheet's notebook.`);
       }
       this.busy(null);
-      this.reveal();
+      report.reveal();
+    }
+
+    conclude(reply, code) {
+      this.restore(); // news of another tab's edit may still be on its way
+      this.report.conclude(reply);
+      const isVerdict = "right" in reply && !reply.unchecked;
+      if (code !== this.code) {
+        if (isVerdict) this.report.say("The code changed during the check. Check it again.", "untouched");
+        return;
+      }
+      this.markFault(reply.line);
+      if (!isVerdict) return;
+      this.solved = reply.right ? code : undefined;
+      this.keep();
     }
 
     busy(controller) {
@@ -155,72 +173,6 @@
       stop.hidden = !controller;
       this.part("progress").hidden = true;
       return (this.running = controller);
-    }
-
-    // What the reader is told
-
-    clear() {
-      this.say("");
-      this.part(".practice-output").replaceChildren();
-      this.part(".practice-fault")?.classList.remove("practice-fault");
-    }
-
-    /** The verdict may lie below the screen's edge. Leave alone a reader who has moved on. */
-    reveal() {
-      const {top, bottom} = this.box.getBoundingClientRect();
-      if (top > innerHeight || bottom < 0 || !this.box.contains(document.activeElement)) return;
-      // scrollIntoView would also move the place from which Tab goes on, past the buttons.
-      const below = this.part(".practice-status").getBoundingClientRect().bottom + 24 - innerHeight;
-      if (below > 0) scrollBy(0, below);
-    }
-
-    report({waiting, fetched, running, text}) {
-      const bar = this.part("progress");
-      if (text) this.print(text);
-      else if (waiting) this.say("Waiting for another exercise's code to finish…");
-      else if (running) {
-        bar.hidden = true;
-        this.say("Running…");
-      } else {
-        bar.hidden = false;
-        if (fetched < runtimeBytes) bar.value = fetched / runtimeBytes;
-        else bar.removeAttribute("value");
-        const size = Math.round(runtimeBytes / 1e6);
-        this.say(fetched < runtimeBytes ? `Fetching Python, at most ${size} MB…` : "Starting Python…");
-      }
-    }
-
-    /** A loop sends thousands of pieces. A node for each would restyle the page every time. */
-    print(text) {
-      const output = this.part(".practice-output");
-      if (output.lastChild) output.lastChild.appendData(text);
-      else output.append(text);
-    }
-
-    conclude({error, line, right, attempted, message}, code) {
-      const output = this.part(".practice-output");
-      if (error) {
-        output.append(Object.assign(document.createElement("span"), {textContent: error}));
-        if (line && code === this.code) this.editor?.lines[line]?.classList.add("practice-fault");
-      }
-      output.scrollTop = output.scrollHeight;
-      if (message) {
-        this.say(message, right ? "right" : attempted ? "wrong" : "untouched");
-        this.solved = right ? code : undefined;
-        this.keep();
-      } else if (error) this.say("The code raised an error.");
-      else this.say(output.textContent ? "Finished." : "Finished, and printed nothing.");
-      if (code !== this.code) this.redraw();
-    }
-
-    /** Show a message as text, with what stands between backticks set as code. */
-    say(message, verdict = "") {
-      const status = this.part(".practice-status");
-      const text = ({right: "✓ ", wrong: "✗ ", untouched: "○ "}[verdict] ?? "") + message;
-      status.className = `practice-status ${verdict && "practice-" + verdict}`;
-      if (status.textContent === text) return; // or a screen reader would say it again
-      status.replaceChildren(...text.split(/`([^`]+)`/).map((piece, place) =>
-        place % 2 ? Object.assign(document.createElement("code"), {textContent: piece}) : piece));
     }
   }
 
@@ -240,24 +192,4 @@
       exercise.editor ??= replace(exercise.part(".practice-plain"), code => exercise.edited(code));
     }
   }
-
-  // Any link to the sheet's notebook gives it with the reader's answers in their cells.
-  document.addEventListener("click", async event => {
-    const link = event.target.closest("a[href$='.ipynb']");
-    const answered = exercises.filter(({code, starter}) => code !== starter);
-    if (link?.pathname !== location.pathname.replace(/(\.html)?$/, ".ipynb") || !answered.length) return;
-    event.preventDefault();
-    const notebook = await fetchJSON(link.href).catch(error => {
-      alert(`The notebook could not be fetched: ${error.message}`);
-    });
-    if (!notebook) return;
-    for (const {number, code} of answered) {
-      const heading = `# Answer ${number}\n`;
-      const cell = notebook.cells.find(({source}) => [source].flat().join("").startsWith(heading));
-      cell.source = heading + code;
-    }
-    const file = new Blob([JSON.stringify(notebook, null, 1)], {type: "application/x-ipynb+json"});
-    const download = link.pathname.split("/").pop();
-    Object.assign(document.createElement("a"), {href: URL.createObjectURL(file), download}).click();
-  });
 })();

@@ -1,5 +1,8 @@
 // Python, away from the page's thread. Each message is a request for attempt.py.
+import {makeStoppable, revealTouchScreen} from "./webkit.js";
+
 const runtime = new URL("runtime/", import.meta.url);
+revealTouchScreen(Number(new URLSearchParams(location.search).get("touch")));
 
 // Pyodide has no way to report progress, so count what passes through fetch.
 const plainFetch = fetch;
@@ -8,6 +11,16 @@ self.fetch = (...request) => {
   response.then(count).catch(fail); // Pyodide would only log a failure, and wait for ever
   return response;
 };
+
+// It would wait for ever, too, in a browser that is too old for it or has too little memory.
+const plainInstantiate = self.WebAssembly?.instantiateStreaming;
+if (plainInstantiate) {
+  WebAssembly.instantiateStreaming = (...request) => {
+    const instance = plainInstantiate(...request);
+    instance.catch(fail);
+    return instance;
+  };
+}
 
 async function count(response) {
   if (!response.ok) throw new Error(`${response.url} gave status ${response.status}`);
@@ -20,6 +33,7 @@ function fail(error) {
 }
 
 async function start() {
+  if (!plainInstantiate) throw new Error("this browser has WebAssembly switched off");
   // Unlike the rest, the course's code changes from one build of the site to the next.
   const archives = [["numpy.zip"], ["course.zip", {cache: "no-cache"}]].map(
     async ([name, options]) => (await fetch(new URL(name, runtime), options)).arrayBuffer());
@@ -27,7 +41,9 @@ async function start() {
   const [python, ...contents] = await Promise.all([loadPyodide(), ...archives]);
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
   for (const archive of contents) python.unpackArchive(archive, "zip", {extractDir});
-  return python.pyimport("linreg_course.publish.practice.attempt").attempt;
+  const {attempt} = python.pyimport("linreg_course.publish.practice.attempt");
+  makeStoppable(python);
+  return attempt;
 }
 
 const started = start();
