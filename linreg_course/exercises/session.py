@@ -77,8 +77,10 @@ def replay(
     """
     dropped = set().union(*map(reading.names_in, work.replaced))
     stale = dropped.difference(*map(reading.names_in, work.answer)) | set(names)
+    stale |= vars(builtins).keys() & set().union(*map(reading.names_in, work.answer))
     scope = {name: value for name, value in notebook.items() if name not in stale}
-    fresh = set().union(*map(reading.binds, reading.statements([given])), vars(builtins))
+    fresh = set().union(*map(reading.binds, reading.statements([given])))
+    fresh |= vars(builtins).keys() - scope.keys()
     answer = reading.statements(work.answer)
     needed = set(names).difference(*map(_sets, work.answer))
     needed = needed.union(*map(reading.reads, answer))

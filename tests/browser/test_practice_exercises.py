@@ -195,6 +195,23 @@ def test_what_a_learner_may_try_works(check, site, code):
     }
 
 
+@pytest.mark.parametrize(
+    ("code", "needs"),
+    [
+        ("import pandas as pd", "pandas"),
+        ("import matplotlib.pyplot as plt", "Matplotlib"),
+        ("from scipy.optimize import minimize", "`optimize` from SciPy"),
+        ("from scipy.stats import *", "`stats.*` from SciPy"),
+        ("linreg.fit(flipper, mass).table()", "pandas"),
+        ("linreg.fit(birds[['sex']], mass)", "pandas"),
+        ("birds.groupby('sex')", "`DataFrame.groupby` from pandas"),
+    ],
+)
+def test_the_notice_names_what_is_needed(check, site, code, needs):
+    reply = check(shipped(site, SHEETS[0])["1.3"], code + IN_1_3)
+    assert reply["unchecked"] and f"it needs {needs}," in reply["message"]
+
+
 @pytest.mark.parametrize("code", SPOILERS)
 def test_one_run_does_not_spoil_the_next(check, site, code):
     fields = shipped(site, SHEETS[0])["1.3"]

@@ -139,7 +139,7 @@ def _check(
 
 def _cause_in_the_page(error: BaseException, code: str) -> BaseException | None:
     """Return the reason for an error that Jupyter would not have raised; otherwise None."""
-    if isinstance(error, ModuleNotFoundError):
+    if missing.is_lacking(error):
         return error
     reason = ""
     if isinstance(error, MemoryError):

@@ -94,9 +94,10 @@ def _function(function: Any) -> Any:
 
     def call(*arguments: Any, **options: Any) -> Any:
         result = function(*arguments, **options)
-        can_repeat = "out" not in options and not any(isinstance(a, Iterator) for a in arguments)
-        if not (_is_narrow(result) and can_repeat):
+        if not _is_narrow(result) or "out" in options:
             return result
+        if any(isinstance(argument, Iterator | FunctionType) for argument in arguments):
+            return result  # a second call would find it used up, or repeat what it prints
         again = function
         if _is_narrow(owner := getattr(function, "__self__", None)):
             again = getattr(_widened(owner), function.__name__)

@@ -52,7 +52,8 @@ def _watch_imports(libraries: Libraries) -> None:
             try:
                 return load(*arguments, **options)
             except ModuleNotFoundError as error:
-                if (error.name or "").partition(".")[0] not in sys.stdlib_module_names:
+                is_standard = missing.library(error) in sys.stdlib_module_names  # often optional
+                if missing.is_lacking(error) and not is_standard:
                     missing.noted.append(error)
                 raise
             finally:

@@ -17,6 +17,11 @@ def refuse(name: str) -> NoReturn:
     raise noted[-1]
 
 
+def is_lacking(error: BaseException) -> bool:
+    """Tell a library that the page lacks from a misspelt module of one that it has."""
+    return isinstance(error, ModuleNotFoundError) and library(error) not in ("numpy", "linreg")
+
+
 def library(error: BaseException) -> str:
     """Return the library whose absence caused an error."""
     name = error.name if isinstance(error, ModuleNotFoundError) else None

@@ -16,7 +16,8 @@ CARELESS = [
     "{data} = None",
     "np = linreg = checks = 0",
     "import numpy\nnumpy.column_stack = numpy.linalg.qr = numpy.zeros = None",
-    "In = len = print = range = sum = enumerate = 0",
+    "In = print = range = enumerate = 0",
+    "len, sum = len([]), sum([])",
     "birds['body_mass_g'] = birds['flipper_length_mm'] = 0\n1 / 0",
 ]
 

@@ -38,6 +38,7 @@ def test_each_run_starts_afresh():
         ("def f():\n    return np.linalg.inv([[0]])\n\nf()", 2, "Singular matrix"),
         ("def f():\n    f()\n\nf()", 2, "RecursionError"),
         ("\nraise SystemExit(3)", 2, "SystemExit"),
+        ("import linreg.solver", 1, "No module named 'linreg.solver'"),
         ("input('x')", 1, "does not work in this page"),
     ],
 )
