@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN = .venv/bin
 # One thread each, or the two workers would compete for the cores.
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadscope
+# The tests that grade a class. They run again with no sandbox, as on Windows and macOS.
+GRADING = $(addprefix tests/linreg_course/, test_grade.py test_parts.py test_term.py \
+	record/test_format1.py execution/test_dressed_answers.py)
 
 .PHONY: serve book pdf lab quick test exhaustive lint record pins
 
@@ -25,6 +28,7 @@ test: .venv/ready ## re-run every notebook, and test both packages
 
 exhaustive: .venv/ready ## the remaining tests: the site in browsers, the PDF, and every exercise
 	$(PYTEST) -m exhaustive
+	LINREG_NO_SANDBOX=1 $(PYTEST) $(GRADING)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

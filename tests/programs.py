@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -15,5 +16,6 @@ def find(*names, hint):
 
 
 def give_up(reason):
-    """Skip the test, or fail it in CI."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Skip the test, or fail it in CI on Linux, where .ci/run installs every program."""
+    is_installed = os.environ.get("CI") and sys.platform == "linux"
+    (pytest.fail if is_installed else pytest.skip)(reason)

@@ -32,6 +32,29 @@ jobs:
         with:
           path: _build/html
 
+  # The README's commands. These systems have no sandbox, so the grader's tests use --trust.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    env:
+      OPENBLAS_NUM_THREADS: 1
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: python -m pip install -r requirements.txt
+      - run: linreg-course start notebooks --no-open
+      - run: linreg-course build
+      - run: pytest -n 2 --dist loadscope -m "not exhaustive"
+
   publish:
     if: github.event_name == 'push'
     needs: test
