@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from linreg_course import sources
 from linreg_course.exercises import judge, probe, sheets
 from linreg_course.exercises.sheets import Exercise
@@ -70,5 +72,6 @@ def values(exercise: Exercise, seed: int | None) -> str:
     """Return the right value of each answer that is not a function, as a block of MyST."""
     scope = probe.run(exercise.given(seed), exercise.answer)
     names = [name for name in judge.answer_names(exercise) if not callable(scope[name])]
-    lines = "".join(f"{name} = {scope[name]!s:.{MAX_SHOWN}}\n" for name in names)
+    with np.printoptions(legacy="1.25"):  # or a number in a tuple is shown as np.float64(1.5)
+        lines = "".join(f"{name} = {scope[name]!s:.{MAX_SHOWN}}\n" for name in names)
     return lines and f"```text\n{lines}```\n\n"

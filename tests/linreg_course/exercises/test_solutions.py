@@ -56,3 +56,10 @@ def test_a_notebook_does_not_show_it_either(sheet, monkeypatch):
 def test_its_assertion_must_hold_on_the_sheets_own_data(sheet):
     sheet.write_text(sheet.read_text().replace("== 2", "== 3"))
     assert "AssertionError" in verify.faults(sheets.read(sheet)[1][0])[0]
+
+
+def test_the_right_values_are_shown_as_plain_numbers(sheet):
+    [exercise] = sheets.read(sheet)[1]
+    exercise.starter, exercise.check = "pair = ...", "pair"
+    exercise.solution = "```{code-cell}\nimport numpy as np\npair = np.sqrt(4), np.sqrt(9)\n```\n"
+    assert "pair = (2.0, 3.0)" in worked.solution(exercise, 4)
