@@ -31,6 +31,40 @@ DRAGGED = [  # and how many pixels to the right; the ends of a line move only up
     ("06-projection-and-qr", ".turns > svg", -40),
     ("14-diagnostics", ".handle", -40),
 ]
+# Put the controls in every combination of their settings, and return where they have been.
+LAYOUTS = """root => {
+    const layouts = new Set(), inputs = [...root.querySelectorAll("input[type=range]")];
+    const note = () => {
+        const origin = root.getBoundingClientRect();
+        const parts = root.querySelectorAll("input, .buttons button, .readout");
+        const boxes = [...parts].map(part => part.getBoundingClientRect());
+        const places = boxes.map(({x, y, height}) => [x - origin.x, y - origin.y, height]);
+        layouts.add(places.flat().map(pixels => pixels.toFixed(1)).join());
+    };
+    const sweep = ([input, ...others]) => {
+        if (!input) return note();
+        const steps = input.step === "any" ? 3 : input.max - input.min;
+        for (let step = 0; step <= steps; step++) {
+            input.value = Number(input.min) + (input.max - input.min) * step / steps;
+            input.dispatchEvent(new Event("input"));
+            sweep(others);
+        }
+    };
+    note();
+    sweep(inputs);
+    for (const button of root.querySelectorAll("input[type=radio], .buttons button")) {
+        button.click();
+        note();
+        sweep(inputs);
+    }
+    for (const handle of root.querySelectorAll(".handle"))
+        for (const key of ["ArrowUp", "ArrowRight", "ArrowDown", "ArrowLeft"])
+            for (let press = 0; press < 15; press++) {
+                handle.dispatchEvent(new KeyboardEvent("keydown", {key, shiftKey: true}));
+                note();
+            }
+    return [...layouts];
+}"""
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS)
 
 
@@ -45,6 +79,13 @@ def visit(new_page, site_url):
         return page.locator(".linreg-explore")
 
     return open_figure
+
+
+def resize(page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.evaluate("""async () => {
+        for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    }""")
 
 
 def drawing(figure):
@@ -127,7 +168,8 @@ def test_on_a_phone_it_fits_answers_a_tap_and_passes_axe_in_both_themes(visit, c
     page, before = figure.page, drawing(figure)
     figure.get_by_role("slider").first.tap(position={"x": 60, "y": 14})
     assert drawing(figure) != before
-    for part in figure.locator(".pane, .key span, label, .buttons button, .readout div").all():
+    parts = ".pane, .key span, label, input, .buttons button, .readout div"
+    for part in figure.locator(parts).all():
         box = part.bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= 375
     backgrounds = set()
@@ -159,12 +201,29 @@ def test_from_disk_it_runs_and_a_still_stands_in_for_print_and_no_script(new_pag
 
 
 @each_chapter
-def test_on_a_phone_the_picture_and_its_controls_share_a_screen(visit, chapter):
+def test_on_a_phone_the_picture_the_read_out_and_the_controls_share_a_screen(visit, chapter):
     figure = visit(chapter, **PHONE)
-    panes, controls = (figure.locator(part).bounding_box() for part in (".panes", ".controls"))
-    header = figure.page.locator(".bd-header-article").bounding_box()
-    room = PHONE["viewport"]["height"] - header["height"]
-    assert controls["y"] + controls["height"] - panes["y"] <= room
+    page = figure.page
+    header = page.locator(".bd-header-article").bounding_box()["height"]
+    for width, height in [(360, 740), (375, 740), (390, 750)]:
+        resize(page, width, height)
+        assert figure.locator(".live").bounding_box()["height"] <= height - header
+    # On a shorter screen the picture may be cut, but not the read-out.
+    resize(page, 360, 550)
+    readout, controls = (figure.locator(part).bounding_box() for part in (".readout", ".controls"))
+    assert 0 < controls["y"] + controls["height"] - readout["y"] < 550 / 2
+    sizes = figure.locator(".live :is(text, span, b, button)").evaluate_all(
+        "all => all.map(label => parseFloat(getComputedStyle(label).fontSize))"
+    )
+    assert min(sizes) >= 11
+
+
+@each_chapter
+def test_no_control_moves_whatever_the_setting(visit, chapter):
+    figure = visit(chapter)
+    for width in (1280, 600, 360):
+        resize(figure.page, width, 740)
+        assert len(figure.evaluate(LAYOUTS)) == 1, f"at {width} px"
 
 
 def test_a_line_that_leaves_the_map_is_marked_so(visit):

@@ -9,6 +9,7 @@ const MARGIN = { left: 56, right: 12, top: 8, bottom: 42 };
 const NO_MARGIN = { left: 0, right: 0, top: 0, bottom: 0 };
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const OFF = "off the map";
+const WIDEST_PANE = 560; // pixels, as in figure.css
 const KEY_PIXELS = 4;
 const GLIDE_MS = 700;
 
@@ -103,9 +104,15 @@ function drawMark(mark, pieces) {
   return svg("g", { class: `mark-${mark.kind}`, style }, ...shapes);
 }
 
-function drawLegend(marks) {
+// The marks that a legend lists. One entry explains all the pointers, and comes last.
+function legendEntries(marks) {
   const listed = marks.filter(({ kind, label }) => label && kind !== "text" && kind !== "handle");
-  return listed.map((mark) => {
+  const pointer = marks.find((mark) => mark.kind === "beyond");
+  return pointer ? [...listed, { ...pointer, label: OFF }] : listed;
+}
+
+function drawLegend(entries) {
+  return entries.map((mark) => {
     const legible = { ...mark, opacity: Math.max(mark.opacity, 0.6) };
     const sample = drawMark(legible, [
       SAMPLES[mark.kind] ?? [
@@ -147,6 +154,17 @@ function marksInPixels({ marks, turns }, { toPixels, inside, isBeyond }) {
   });
 }
 
+// Each legend that a panel can have. A script may move any of the dots that it names off the map.
+function possibleLegends(versions, isScripted) {
+  const legends = versions.map((panel) => {
+    const marks = marksInPixels(panel, layOut(panel, WIDEST_PANE));
+    const moving = isScripted && !panel.turns && marks.find((m) => m.kind === "dots" && m.name);
+    return legendEntries(moving ? [...marks, { ...moving, kind: "beyond", label: "" }] : marks);
+  });
+  const byLabels = legends.map((entries) => [entries.map(({ label }) => label).join(), entries]);
+  return [...new Map(byLabels).values()];
+}
+
 function drawAxes({ x, y }, { left, width, height, toPixels }) {
   const xTicks = x.ticks.flatMap(([value, text]) => {
     const [at] = toPixels([value, 0]);
@@ -181,7 +199,7 @@ function onDrag(element, begin) {
   };
 }
 
-function makePanel(first, figure) {
+function makePanel(first, legends, figure) {
   const picture = svg("svg", {
     role: "img",
     "aria-label": `${first.y.label} against ${first.x.label}`,
@@ -218,12 +236,21 @@ function makePanel(first, figure) {
     });
   }
 
+  // The legend always has the height of the tallest one, or the controls below it would jump.
+  function reserveLegend() {
+    legend.style.minHeight = "";
+    const heights = legends.map((entries) => {
+      legend.replaceChildren(...drawLegend(entries));
+      return legend.offsetHeight;
+    });
+    legend.style.minHeight = `${Math.max(...heights) + 1}px`; // offsetHeight is rounded
+  }
+
   function show(panel) {
     if (!element.clientWidth) return; // hidden for now; it is drawn when it gets a size
     layout = layOut(panel, element.clientWidth);
     const { left, top, width, height, outerHeight, inside, isBeyond } = layout;
     const marks = marksInPixels(panel, layout);
-    const pointer = marks.find((mark) => mark.kind === "beyond");
     const axes = panel.turns ? [] : drawAxes(panel, layout);
     const clipped = svg(
       "svg",
@@ -232,21 +259,25 @@ function makePanel(first, figure) {
     );
     picture.style.height = `${outerHeight}px`;
     picture.replaceChildren(svg("g", { transform: `translate(${left},${top})` }, ...axes, clipped));
-    legend.replaceChildren(...drawLegend(pointer ? [...marks, { ...pointer, label: OFF }] : marks));
+    legend.replaceChildren(...drawLegend(legendEntries(marks)));
     for (const { name, points } of marks.filter((mark) => mark.kind === "handle")) {
       const [x, y] = (handles[name].at = inside(points[0][0]));
       handles[name].button.textContent = isBeyond(points[0][0]) ? OFF : "";
       Object.assign(handles[name].button.style, { left: `${left + x}px`, top: `${top + y}px` });
     }
   }
-  return { element, show };
+  return { element, reserveLegend, show };
 }
 
 // Controls. Each returns its element, and a function that makes it show a state.
 
-function makeRange({ name, label }, limits, format, onInput) {
+// A place for a value, which figure.css makes as wide as the widest of these texts.
+const makeValue = (texts) => html("b", { "data-texts": [...new Set(texts)].join("\n") });
+
+function makeRange({ name, label, options }, limits, format, onInput) {
   const input = html("input", { type: "range", "aria-label": label, ...limits });
-  const value = html("b", { "aria-hidden": true });
+  const value = makeValue(options ?? [limits.min, limits.max].map(format));
+  value.setAttribute("aria-hidden", true);
   input.oninput = () => onInput(input.valueAsNumber);
   const show = (state) => {
     input.value = state[name];
@@ -305,6 +336,13 @@ function makeControl(control, figure) {
 
 // The figure
 
+function panelsOf(frame, parts) {
+  return frame.panels.map(([axes, ...marks]) => ({
+    ...parts[axes],
+    marks: marks.map((mark) => parts[mark]),
+  }));
+}
+
 function sceneAt(state, { controls, frames, parts, data }, script) {
   const choices = script ? [] : controls.filter((control) => control.type === "Choice");
   const frame =
@@ -313,9 +351,9 @@ function sceneAt(state, { controls, frames, parts, data }, script) {
   const asPieces = (points) => (Array.isArray(points[0][0]) ? points : asPieces([points]));
   const current = (mark) =>
     mark.name in moved.marks ? { ...mark, points: asPieces(moved.marks[mark.name]) } : mark;
-  const panels = frame.panels.map(([axes, ...marks]) => ({
-    ...parts[axes],
-    marks: marks.map((mark) => current(parts[mark])),
+  const panels = panelsOf(frame, parts).map((panel) => ({
+    ...panel,
+    marks: panel.marks.map(current),
   }));
   return { panels, readout: moved.readout };
 }
@@ -352,14 +390,16 @@ function mount(root, spec, script) {
     },
   };
 
-  const panels = sceneAt(figure.state, spec, script).panels.map((panel) =>
-    makePanel(panel, figure),
-  );
+  const frames = spec.frames.map((frame) => panelsOf(frame, spec.parts));
+  const panels = sceneAt(figure.state, spec, script).panels.map((panel, i) => {
+    const versions = frames.map((frame) => frame[i]);
+    return makePanel(panel, possibleLegends(versions, Boolean(script)), figure);
+  });
   const controls = spec.controls.map((control) => makeControl(control, figure));
   const elements = controls.map(({ element }) => element);
   const buttons = elements.filter((element) => element.matches("button"));
   const others = elements.filter((element) => !element.matches("button"));
-  const values = spec.readout.map(() => html("b"));
+  const values = spec.readout.map((_, i) => makeValue(spec.frames.map((at) => at.readout[i])));
   const readout = spec.readout.map((label, i) =>
     html("div", {}, html("span", {}, label), " ", values[i]),
   );
@@ -369,6 +409,11 @@ function mount(root, spec, script) {
     figure.scene.panels.forEach((panel, i) => panels[i].show(panel));
     figure.scene.readout.forEach((text, i) => (values[i].textContent = text));
     controls.forEach((control) => control.show(figure.state));
+  }
+
+  function resize() {
+    panels.forEach((panel) => panel.reserveLegend());
+    show();
   }
 
   // Or JupyterLab would take these keys, to move between cells or to start editing one.
@@ -387,6 +432,7 @@ function mount(root, spec, script) {
     ),
   );
   root.figure = figure; // for the console, and for tests
-  show();
-  new ResizeObserver(() => requestAnimationFrame(show)).observe(root);
+  resize();
+  new ResizeObserver(() => requestAnimationFrame(resize)).observe(root);
+  document.fonts.addEventListener("loadingdone", resize);
 }
