@@ -77,7 +77,7 @@ def passages(node: nodes.Element, folded: bool = True) -> Iterator[nodes.Element
     for child in node.children:
         if not isinstance(child, nodes.Element) or is_section(child) or holds_answer(child):
             continue
-        if "varies" in child["classes"]:  # the note that the build puts under some outputs
+        if {"varies", "taught-in"} & set(child["classes"]):  # sentences that the build adds
             continue
         if {"cell_output", "tag_hide-input"} & set(child["classes"]):
             yield from child.findall(nodes.caption)

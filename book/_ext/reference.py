@@ -1,14 +1,20 @@
-"""Add to the package's reference what its docstrings leave to the code: results, fields, uses."""
+"""Add to each entry of the package's reference its result, its fields and where it is taught."""
 
 import functools
 import inspect
 import re
 import typing
+from pathlib import Path
 from typing import Any
 
+import yaml
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
-from linreg_course import sources
+SECTIONS = Path(__file__).with_suffix(".yml")
+NOWHERE = "nowhere"
 
 
 def show_result(
@@ -33,31 +39,39 @@ def _is_property(member: object) -> bool:
     return isinstance(member, property | functools.cached_property)
 
 
-def list_uses(app: Sphinx, kind: str, name: str, obj: Any, options: Any, text: list[str]) -> None:
-    if kind != "function":
-        return
-    call = re.compile(rf"\b{re.escape('.'.join(name.split('.')[-2:]))}\b")
-    first_use: dict[int, str] = {}  # in each chapter, the first lesson that calls the function
-    for chapter, page, source in _lessons():
-        if call.search(source):
-            first_use.setdefault(chapter, page)
-    chapters = [
-        f":doc:`{chapter} </{page}>`"
-        for chapter, page in first_use.items()
-        if page in app.env.found_docs
-    ]
-    if chapters:
-        text += ["", f"Used in chapter{'s' * (len(chapters) > 1)} {_in_words(chapters)}.", ""]
-
-
 @functools.cache
-def _lessons() -> list[tuple[int, str, str]]:
-    """Return the chapter, the page's name and the text of each lesson, read once in a build."""
-    return [
-        (chapter, f"book/{page.stem}", page.read_text(encoding="utf-8"))
-        for page in sources.pages()
-        if (chapter := sources.chapter_of(page))
-    ]
+def teaching_sections() -> dict[str, tuple[str, str]]:
+    """Return, by an entry's full name, the page that teaches it and the heading on that page."""
+    found: dict[str, tuple[str, str]] = {}
+    for section, names in yaml.safe_load(SECTIONS.read_text(encoding="utf-8")).items():
+        page, _, heading = section.partition("#")
+        place = ("", "") if section == NOWHERE else (f"book/{page}", heading)
+        found |= {f"linreg.{name}": place for name in names}
+    return found
+
+
+def link_to_section(app: Sphinx, domain: str, kind: str, text: addnodes.desc_content) -> None:
+    """End an entry's own text with a link to the section that teaches it."""
+    signature = next(text.parent.findall(addnodes.desc_signature))
+    name = signature["ids"][0]
+    if name not in teaching_sections():
+        message = f"add {name} to {SECTIONS.name}, under the section that teaches it"
+        logging.getLogger(__name__).warning(message, location=signature)
+        return
+    page, heading = teaching_sections()[name]
+    if not page or (page not in app.env.found_docs and (app.srcdir / f"{page}.md").exists()):
+        return  # no page teaches it, or this edition leaves the page out
+    # This is the node that MyST makes of [](page.md#heading). It takes the heading as its text.
+    target = {"refdoc": app.env.docname, "reftarget": page, "reftargetid": heading}
+    link = addnodes.pending_xref(
+        "", nodes.inline(), refdomain="doc", reftype="myst", refexplicit=False, **target
+    )
+    unit = "lab" if page.startswith("book/labs/") else "chapter"
+    number = int(re.findall(r"\d+", page)[0])
+    sentence = nodes.paragraph("", f"See {unit} {number}: ", link, classes=["taught-in"])
+    sentence += nodes.Text(".")
+    first_member = text.first_child_matching_class((addnodes.index, addnodes.desc))
+    text.insert(len(text) if first_member is None else first_member, sentence)
 
 
 def _in_words(items: list[str]) -> str:
@@ -67,5 +81,5 @@ def _in_words(items: list[str]) -> str:
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("autodoc-process-signature", show_result)
     app.connect("autodoc-process-docstring", list_fields)
-    app.connect("autodoc-process-docstring", list_uses)
+    app.connect("object-description-transform", link_to_section)
     return {"parallel_read_safe": True}

@@ -12,6 +12,7 @@ from typing import Any
 from docutils import nodes
 from edition import plain_citation
 from passages import address_of, is_section, passages, text_of
+from reference import teaching_sections
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
@@ -35,6 +36,7 @@ class Section:
     is_lesson: bool
     passages: list[tuple[str, str]] = field(default_factory=list)  # each one's anchor and text
     terms: str = ""  # the glossary's entries that lead here
+    taught_in: int | None = None  # for an entry of the reference, the section that teaches it
 
 
 def numbered(app: Sphinx, page: str, anchor: str, title: nodes.Node) -> str:
@@ -77,12 +79,22 @@ def read_sections(app: Sphinx, page: str) -> Iterator[tuple[Section, nodes.Eleme
         section = Section(page, anchor, title, where, is_lesson)
         yield section, node
         for passage in passages(node, folded=not is_sheet):  # what a sheet folds away is a hint
+            is_signature = isinstance(passage, addnodes.desc_signature)
             if (defined := _defined_by(passage)) and defined["ids"][0] != section.anchor:
-                title = defined.get("fullname") or text_of(defined)
+                title = defined["ids"][0] if is_signature else text_of(defined)
                 section = Section(page, defined["ids"][0], title, where, is_lesson)
                 yield section, defined
             anchor = address_of(passage) or anchor  # code is reached by the paragraph above it
-            section.passages.append((anchor, text_of(passage)))
+            if _is_in_entry(passage):
+                anchor = section.anchor  # or the page would open below the entry's name
+            if not is_signature:  # its brackets and commas are not text, so it would be unreadable
+                section.passages.append((anchor, text_of(passage)))
+
+
+def _is_in_entry(node: nodes.Element) -> bool:
+    """Tell whether a node is part of an entry of the glossary or of the package's reference."""
+    is_entry = isinstance(node, addnodes.desc | nodes.definition_list_item)
+    return is_entry or (node.parent is not None and _is_in_entry(node.parent))
 
 
 def _defined_by(passage: nodes.Element) -> nodes.Element | None:
@@ -105,6 +117,12 @@ def search_data(app: Sphinx) -> dict[str, Any]:
     for term in terms_of(app.env):
         for place in term.places:
             sections[holder[place.page, place.anchor]].terms += f" {term.name}"
+    for name, (page, heading) in teaching_sections().items():
+        entry = app.env.domaindata["py"]["objects"].get(name)
+        headings = app.env.metadata.get(page, {}).get("myst_slugs", {})
+        if entry and heading in headings:  # an edition may leave out either page
+            _, anchor, _ = headings[heading]
+            sections[holder[entry.docname, entry.node_id]].taught_in = holder[page, anchor]
     names = [(name, holder[page, at], at) for name, page, at in read_names(app, sections)]
     return {"sections": [asdict(section) for section in sections], "names": names}
 

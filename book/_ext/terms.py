@@ -49,10 +49,14 @@ def read_terms(env: BuildEnvironment) -> Iterator[Term]:
             for link in item.findall(addnodes.pending_xref)
             if link["refdomain"] == "doc" and link["reftarget"] in doctrees.keys() - {GLOSSARY}
         ]
+        name = text_of(entry)
+        places = [_first_use(name, *where) or _heading(*where) for where in sections]
+        yield Term(name, entry, False, places)
         aliases = [text_of(italics) for italics in item[-1].findall(nodes.emphasis)]
-        for name in [text_of(entry), *(alias for alias in aliases if len(alias) > 2)]:
-            places = [_first_use(name, page, section) for page, section in sections]
-            yield Term(name, entry, name != text_of(entry), places)
+        for alias in (alias for alias in aliases if len(alias) > 2):
+            # An entry may have two meanings, so a name leads only to the sections that use it.
+            uses = [place for where in sections if (place := _first_use(alias, *where))]
+            yield Term(alias, entry, True, uses or places)
 
 
 def _linked_section(
@@ -65,17 +69,24 @@ def _linked_section(
     return next((section for section in sections if target in section["ids"]), sections[0])
 
 
-def _first_use(name: str, page: str, section: nodes.Element) -> Place:
-    """Find the first paragraph with the name in italics, or else with the name, or the heading."""
-    word = re.compile(rf"\b{re.escape(name.split(' (')[0])}", re.IGNORECASE)
-    mentions = []
+def _first_use(name: str, page: str, section: nodes.Element) -> Place | None:
+    """Find where a section first has the name: in italics, or else in a heading, or at all."""
+    words = re.findall(r"\w+", name.split(" (")[0])
+    pattern = re.compile(r"\b" + r"\W*".join(words), re.IGNORECASE)  # whatever the hyphens
+    definitions, headings, mentions = [], [], []
     for part in filter(is_section, section.findall(nodes.section)):
+        if pattern.search(text_of(part[0])):
+            headings.append(_heading(page, part))
         for passage in passages(part):
-            if isinstance(passage, nodes.paragraph) and word.search(text_of(passage)):
+            if isinstance(passage, nodes.paragraph) and pattern.search(text_of(passage)):
                 mentions.append(Place(page, _numbered(part), passage["ids"][0]))
-                if any(word.search(text_of(words)) for words in passage.findall(nodes.emphasis)):
-                    return mentions[-1]
-    return mentions[0] if mentions else Place(page, _numbered(section), section["ids"][0])
+                if any(map(pattern.search, map(text_of, passage.findall(nodes.emphasis)))):
+                    definitions.append(mentions[-1])
+    return next(iter(definitions + headings + mentions), None)
+
+
+def _heading(page: str, section: nodes.Element) -> Place:
+    return Place(page, _numbered(section), section["ids"][0])
 
 
 def _numbered(section: nodes.Element) -> str:

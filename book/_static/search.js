@@ -5,6 +5,9 @@ const EXCERPT = { before: 70, length: 260 }; // characters
 const STOP_WORDS = new Set(
   "a an and are be by do does for how i in is it of on or that the to what why with".split(" "),
 );
+// Words in which the names of one thing differ: Cholesky's method, factorisation or decomposition.
+const GENERIC_WORDS =
+  /\b(algorithm|decomposition|factori[sz]ation|method|procedure|process|regression)s?\b/gi;
 const GREEK = Object.fromEntries(
   `αalpha βbeta γgamma δdelta εepsilon ηeta θtheta κkappa λlambda μmu νnu πpi ρrho σsigma τtau φphi
   χchi ωomega`
@@ -53,6 +56,7 @@ const joined = (text) =>
       .filter((word) => !STOP_WORDS.has(word))
       .join(""),
   );
+const withoutGenericWords = (text) => joined(text.replace(GENERIC_WORDS, ""));
 const compounds = (text) => text.match(/\p{L}+([-–_]\p{L}+)+/gu) ?? [];
 const indexed = (text) => [...tokens(text), ...compounds(text).map(joined)];
 
@@ -73,7 +77,16 @@ index.addAll(
     return { id, title, terms, text: passages.map(([, text]) => text).join("\n") };
   }),
 );
-const names = BOOK.names.map(([name, id, anchor]) => ({ key: joined(name), id, anchor }));
+const names = BOOK.names.map(([name, id, anchor]) => {
+  return { key: joined(name), looseKey: withoutGenericWords(name), id, anchor };
+});
+
+// The things that the query names exactly; failing that, apart from generic words.
+function namedBy(query) {
+  const [key, looseKey] = [joined(query), withoutGenericWords(query)];
+  const exact = names.filter((name) => name.key === key);
+  return exact.length || !looseKey ? exact : names.filter((name) => name.looseKey === looseKey);
+}
 
 // Sections with every word; failing that with words that begin so or nearly match; then with any.
 function matches(query) {
@@ -96,9 +109,9 @@ function matches(query) {
 }
 
 function search(query) {
-  const [key, own] = [joined(query), tokens(query)];
+  const own = tokens(query);
   if (!own.length) return [];
-  const named = names.filter((name) => name.key === key).map((name) => ({ ...name, terms: own }));
+  const named = namedBy(query).map((name) => ({ ...name, terms: own }));
   const phrase = own.join(" ");
   const ranked = matches(query)
     .slice(0, 3 * MOST_RESULTS)
@@ -107,8 +120,15 @@ function search(query) {
       return { id, terms, anchor, score: hasPhrase ? 2 * score : score };
     })
     .sort((a, b) => b.score - a.score);
+  // An entry of the package's reference comes after the section that teaches it.
+  const withSection = (found) => {
+    const id = BOOK.sections[found.id].taught_in;
+    if (id === null) return [found];
+    const { anchor } = bestPassage(BOOK.sections[id], found.terms, phrase);
+    return [{ id, anchor, terms: found.terms }, found];
+  };
   const isFirst = ({ id }, at, all) => all.findIndex((other) => other.id === id) === at;
-  return [...named, ...ranked].filter(isFirst).slice(0, MOST_RESULTS);
+  return [...named, ...ranked].flatMap(withSection).filter(isFirst).slice(0, MOST_RESULTS);
 }
 
 // The first passage with the words side by side, or else with the most of them.

@@ -114,11 +114,11 @@ def test_a_still_figure_follows_the_theme(new_page, site_url):
         assert commonest == pytest.approx(paper, abs=3)
 
 
-def test_the_reference_gives_results_fields_and_chapters(page, site_url):
+def test_the_reference_gives_results_fields_and_sections(page, site_url):
     page.goto(site_url + "book/api.html")
     fit = page.locator("dl:has(> [id='linreg.fit'])")
     expect(fit.locator(".sig-return a")).to_have_attribute("href", "#linreg.Model")
-    expect(fit.locator("a[href^='03-']").first).to_be_visible()
+    expect(fit.locator(".taught-in")).to_have_text("See chapter 3: A model with two features.")
     expect(page.get_by_text("Its fields are prediction, mean and observation")).to_be_visible()
 
 
