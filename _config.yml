@@ -37,6 +37,7 @@ sphinx:
     edition: book/_ext
     execution: book/_ext
     passages: book/_ext
+    phone: book/_ext
     practice: book/_ext
     printed: book/_ext
     quiz: book/_ext

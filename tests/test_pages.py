@@ -8,6 +8,12 @@ import pytest
 from linreg_course import sources
 
 WITH_CODE = [page for page in sources.pages() if sources.has_code(page)]
+PANEL_BY_SIDE = (
+    r"\b((left|right)(most|-hand)?|upper|lower|top|bottom)\s+(panel|picture)"
+    r"|\b(left(most|-hand)?|right(most|-hand))\s+plot"
+    r"|\b(panel|plot|picture)s?\s+(on|at|to)\s+the\s+(left|right)\b"
+)
+SIDE = r"\b(on|at) the (left|right)\b|\b(left|right)[:)]|\b(top|bottom) row"
 pytestmark = pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: page.stem)
 
 
@@ -47,6 +53,15 @@ def test_every_figure_has_alt_text(page):
     for cell, outputs in cells_and_outputs(page):
         if "<Figure size" in str(outputs):
             assert cell.metadata.get("mystnb", {}).get("image", {}).get("alt"), cell.source
+
+
+def test_no_panel_is_named_by_its_side_since_a_phone_stacks_them(page):
+    for cell in sources.read(page).cells:
+        shown = cell.metadata.get("mystnb", {})
+        caption = shown.get("figure", {}).get("caption", "")
+        prose = cell.source if cell.cell_type == "markdown" else str(shown)
+        assert not re.search(PANEL_BY_SIDE, prose, re.IGNORECASE), prose
+        assert not re.search(SIDE, caption, re.IGNORECASE), caption
 
 
 def test_visible_code_fits_the_column(page):

@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from linreg import _style
+from linreg.plots import _narrow
 from linreg.plots.diagnostics import residuals as residuals
 
 BLUE, ORANGE, GREEN, PURPLE, YELLOW, SKY = COLOURS = _style.COLOURS
@@ -42,6 +43,8 @@ def _use_style() -> None:
         # Vector figures stay sharp on any screen. The PDF build asks for its own format.
         kind = os.environ.get("LINREG_FIGURE_FORMAT", "svg")
         set_matplotlib_formats(kind)  # type: ignore[no-untyped-call]
+        if os.environ.get("LINREG_NARROW_FIGURES"):  # set by the build of the site
+            _narrow.attach_to_outputs()
     plt.style.use(_style.STYLE)
 
 
