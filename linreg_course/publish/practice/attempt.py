@@ -24,6 +24,8 @@ EARLIER = "<an earlier answer>"  # in a traceback
 UNCHECKED = "cannot be {} here: {}. Use the sheet's notebook."
 NO_MEMORY = "it needs more memory than this page has"
 MADE_EARLIER = "`{}` belongs to an earlier question, and this page runs each exercise by itself"
+LONG_FLOAT = re.compile("longdouble|float128")
+OTHER_FLOAT = "`longdouble` has more digits in this page than on most computers"
 MAGIC = re.compile(r"^\s*[%!?]|=\s*%|\w\?\??\s*$")
 NO_MAGIC = "only Jupyter knows %magic, !command and name?"
 
@@ -79,7 +81,11 @@ def _run(
             _run_cell(code, scope, bool(exercise.parts), errors)
     except BaseException as error:  # such as SystemExit, which would end the worker
         errors.append(error)
-    return _check(exercise, [*cells, code], scope, errors, output) if asked["check"] else None
+    if not asked["check"]:
+        return None
+    if any(map(LONG_FLOAT.search, [*cells, code])):
+        missing.noted.append(RuntimeError(OTHER_FLOAT))
+    return _check(exercise, [*cells, code], scope, errors, output)
 
 
 def _run_earlier(statement: ast.stmt, scope: probe.Scope) -> None:

@@ -155,6 +155,12 @@ def test_a_missing_library_gets_a_notice_and_no_verdict(code, earlier):
     assert ask(PREDICT.answer, check=True, earlier=[earlier])[1]["right"]
 
 
+def test_longdouble_is_run_but_not_checked():
+    code = f"{PREDICT.answer}\nwide = np.longdouble(1)"
+    assert ask(code)[1] == {}
+    assert ask(code, check=True)[1]["unchecked"]
+
+
 SPOILERS = [
     "np.mean = np.mean(mass)",
     "del np.sqrt\nnp.extra = 1",
