@@ -178,14 +178,14 @@ def test_a_tick_stands_only_for_the_code_that_was_checked(sheet):
 
 def test_an_answer_that_needs_another_library_gets_a_notice_and_no_cross(sheet):
     box = Box(sheet, "1.1")
-    box.write(f"import scipy\n{RIGHT}")
+    box.write(f"import sklearn\n{RIGHT}")
     box.button("Check").click()
     box.says("cannot be checked here")
     expect(box.status).not_to_contain_text("✗")
     expect(sheet.locator(".practice-wrong, .practice-solved")).to_have_count(0)
     with sheet.expect_download() as download:
         box.status.get_by_role("link", name="the sheet's notebook").click()
-    assert "import scipy" in download.value.path().read_text(encoding="utf-8")
+    assert "import sklearn" in download.value.path().read_text(encoding="utf-8")
 
 
 def before_the_worker(page, site, script):
@@ -197,21 +197,22 @@ def before_the_worker(page, site, script):
     )
 
 
-@pytest.mark.parametrize(("touch_points", "guarded"), [(5, True), (0, False)], ids=["iPad", "Mac"])
-def test_pyodide_knows_an_ipad_from_a_mac(sheet, site, touch_points, guarded):
-    before_the_worker(
-        sheet, site, "Object.defineProperty(navigator, 'platform', {value: 'MacIntel'})"
-    )
+@pytest.mark.parametrize(("touch_points", "avoids"), [(5, True), (0, False)], ids=["iPad", "Mac"])
+def test_pyodide_knows_an_ipad_from_a_mac(sheet, site, touch_points, avoids):
+    # Pyodide calls `compile` only for the module that crashes an iPad.
+    script = """
+        Object.defineProperty(navigator, "platform", {value: "MacIntel"});
+        const {compile} = WebAssembly;
+        WebAssembly.compile = bytes => (self.hasCompiled = true) && compile(bytes)"""
+    before_the_worker(sheet, site, script)
     sheet.evaluate(
         "value => { Object.defineProperty(navigator, 'maxTouchPoints', {value}) }", touch_points
     )
     box = Box(sheet, "1.1")
-    # With its guard, Pyodide calls C functions through JavaScript, which the stack then shows.
-    stack = "js.eval('Error.stackTraceLimit = 200; new Error().stack')"
-    box.write(f"import js\nprint('TrampolineCall_JS' in {stack})\n{RIGHT}")
+    box.write(RIGHT)
     box.button("Check").click()
     box.says("✓ correct")
-    expect(box.output).to_have_text(str(guarded))
+    assert sheet.workers[0].evaluate("!self.hasCompiled") == avoids
 
 
 @pytest.mark.parametrize(

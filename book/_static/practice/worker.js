@@ -47,6 +47,7 @@ async function start() {
 }
 
 const started = start();
+started.catch(fail);
 
 onmessage = async ({data: request}) => {
   try {
