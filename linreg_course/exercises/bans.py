@@ -60,7 +60,7 @@ KINDS = {
 LOOP, OTHER_LIBRARY = "any-loop", "any-other-library"
 GENERAL = {
     LOOP: "a loop or a comprehension",
-    OTHER_LIBRARY: "any library other than NumPy and `linreg`",
+    OTHER_LIBRARY: "a library other than NumPy and `linreg`",
 }
 BASIC_LIBRARIES = {"numpy", "linreg", *sys.stdlib_module_names} - {"statistics"}
 LOOPS = (ast.For, ast.While, ast.comprehension)
@@ -79,15 +79,12 @@ def parse(option: str) -> list[str]:
 def sentence(forbid: list[str]) -> str:
     """State a ban for the question; "" if there is none."""
     items = [GENERAL[word] for word in forbid if word in GENERAL]
-    if jobs := [KINDS[word].job for word in forbid if word in KINDS]:
-        items.append(f"a library routine that {', or that '.join(jobs)}")
+    items += [f"a library routine that {KINDS[word].job}" for word in forbid if word in KINDS]
     if names := [f"`{word}`" for word in forbid if not word.startswith("any-")]:
         items.append(f"a library's {words.listed(names, 'or')}")
-    if not items:
-        return ""
-    first, *others = items
-    further = f" Nor may you use {', or '.join(others)}." if others else ""
-    return f"Do not use {first}.{further}"
+    if len(items) > 1:
+        return "Do not use any of the following:\n\n- " + ";\n- ".join(items) + "."
+    return f"Do not use {items[0]}." if items else ""
 
 
 def fault(

@@ -207,11 +207,13 @@ def test_a_ban_on_a_kind_of_routine(make, kind, code, is_allowed):
 
 
 def test_several_bans_are_stated_together():
-    assert bans.sentence(["any-solver", "eig", "any-other-library", "any-factorisation"]) == (
-        "Do not use any library other than NumPy and `linreg`. Nor may you use a library routine "
-        "that solves a linear system or inverts a matrix, or that factorises a matrix, or a "
-        "library's `eig`."
-    )
+    assert bans.sentence(["any-solver", "eig", "det", "any-other-library"]).splitlines() == [
+        "Do not use any of the following:",
+        "",
+        "- a library other than NumPy and `linreg`;",
+        "- a library routine that solves a linear system or inverts a matrix;",
+        "- a library's `eig` or `det`.",
+    ]
 
 
 MEAN = "def a(u):\n    return u.sum() / len(u)"
