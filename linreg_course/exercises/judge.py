@@ -150,10 +150,15 @@ def _with_code(
         return verdict
     message = verdict.message
     typed = "\n".join(line for line in _in_order(work, cells) if line not in check.given(seed))
-    if ROUNDS.search(typed):
+    if _rounds(typed, exercise.question):
         message = message.replace(comparing.NEARLY, comparing.NEARLY + ROUNDING_ADVICE)
     outside = advice.on_outside_data(check, own, cells)
     return verdict._replace(message=advice.added(message, outside))
+
+
+def _rounds(code: str, question: str) -> bool:
+    """Tell whether some code rounds, or types a rounded number that the question does not give."""
+    return any(found == "round" or found not in question for found in ROUNDS.findall(code))
 
 
 def own_names(exercise: Exercise, number: int) -> tuple[set[str], set[str]]:

@@ -318,3 +318,11 @@ def test_a_trial_answer_is_judged_from_the_command_line(make, tmp_path, command)
         "○ (b) one: not attempted (0 of 1 point)",
         "Points: 1 of 2.",
     ]
+
+
+def test_a_constant_that_the_question_gives_is_not_blamed_as_rounding(make):
+    exercise = make("a = 2.447 * x.std(ddof=1) ** 0.5", "a")
+    code = "a = 2.447 * x.std() ** 0.5"
+    assert "keeping more digits" in verify.attempt(exercise, None, code).message
+    exercise.question += "The critical value is 2.447."
+    assert verify.attempt(exercise, None, code).message.endswith("but not right")
