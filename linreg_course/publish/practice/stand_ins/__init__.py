@@ -12,14 +12,19 @@ from types import ModuleType
 from typing import Any
 
 from linreg_course.publish.practice import missing
-from linreg_course.publish.practice.stand_ins import distributions, factorisations, frames
+from linreg_course.publish.practice.stand_ins import (
+    distributions,
+    factorisations,
+    frames,
+    regression,
+)
 
 MODULES: dict[str, dict[str, Any]] = {
     "scipy": {},
     "scipy.linalg": {"qr": factorisations.qr, "solve_triangular": factorisations.solve_triangular},
     "scipy.linalg.lapack": {"dpstrf": factorisations.dpstrf},
     "scipy.special": distributions.SPECIAL,
-    "scipy.stats": {},
+    "scipy.stats": {"linregress": regression.linregress},
     **{f"scipy.stats.{name}": methods for name, methods in distributions.STATS.items()},
     "narwhals": {"DataFrame": frames.Frame, "from_native": frames.from_native},
 }

@@ -10,7 +10,12 @@ import pytest
 from scipy import linalg, stats
 
 import linreg
-from linreg_course.publish.practice.stand_ins import distributions, factorisations, tables
+from linreg_course.publish.practice.stand_ins import (
+    distributions,
+    factorisations,
+    regression,
+    tables,
+)
 
 DEGREES = [0.5, 1, 2, 3, 7, 38, 333, 700, 10**4, 10**6, 10**9]
 
@@ -79,6 +84,16 @@ def test_the_factorisations_are_scipys(shape):
     )
     assert (rank, list(order[:rank])) == (theirs[2], list(theirs[1][:rank]))
     np.testing.assert_allclose(U[:rank, :rank], np.triu(theirs[0])[:rank, :rank], 1e-6, 1e-9)
+
+
+@pytest.mark.parametrize("size", [3, 40])
+def test_a_line_is_scipys(size):
+    x, y = np.random.default_rng(size).normal(size=(2, size))
+    ours, theirs = regression.linregress(x, y), stats.linregress(x, y)
+    assert ours._fields == theirs._fields
+    np.testing.assert_allclose(
+        [*ours, ours.intercept_stderr], [*theirs, theirs.intercept_stderr], 1e-10
+    )
 
 
 FITS = """
