@@ -59,7 +59,7 @@ def link_to_section(app: Sphinx, domain: str, kind: str, text: addnodes.desc_con
         logging.getLogger(__name__).warning(message, location=signature)
         return
     page, heading = teaching_sections()[name]
-    if not page or (page not in app.env.found_docs and (app.srcdir / f"{page}.md").exists()):
+    if page not in app.env.found_docs:
         return  # no page teaches it, or this edition leaves the page out
     # This is the node that MyST makes of [](page.md#heading). It takes the heading as its text.
     target = {"refdoc": app.env.docname, "reftarget": page, "reftargetid": heading}
