@@ -185,7 +185,9 @@ def is_same(sent: Any, other: Any, check: Exercise) -> bool:
 def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.Numbers) -> str:
     """Say how many digits are needed, if an answer that is otherwise right keeps too few."""
     check = reference.check
-    if not (inexact := ~comparing.close(got, true, check)).any():
+    inexact, needed = ~comparing.close(got, true, check), digits_needed(check)
+    may_round = needed == rounding.DIGITS
+    if not inexact.any() or (may_round and rounding.keeps_enough(got[inexact], true[inexact])):
         return ""
     for message, results in reference.mistakes():  # an expected mistake may be very close
         wrong = compared(check, results)
@@ -193,8 +195,7 @@ def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.
         if is_different and comparing.close(got, wrong, check).all():
             return message
 
-    needed = digits_needed(check)
-    if needed == rounding.DIGITS:
+    if may_round:  # a number that is not rounded may come from a less accurate method
         is_rounded = rounding.is_rounded(got, true, needed) | ~comparing.is_approximate(got, true)
         if rounding.keeps_enough(got[inexact & is_rounded], true[inexact & is_rounded]):
             return ""

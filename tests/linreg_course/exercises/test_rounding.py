@@ -55,6 +55,8 @@ def test_what_a_rounded_answer_is_told(true, given, words):
 def test_three_right_digits_pass_even_if_a_mistake_has_the_same():
     assert told(1.23412, 1.23, wrong=1.23441) == "correct"
     assert told(1.23412, 1.234, wrong=1.23441) == "correct"
+    assert told(4.003, 4.00, wrong=4) == "correct"
+    assert told(4.003, 4.00, wrong=4, exact=True) == "mistaken"
     assert told(1.23412, 1.23441, wrong=1.23441) == "mistaken"
     assert told(1.23412, 1.23413, wrong=1.23413) == "mistaken"
     assert told(1.23412, 1.23, wrong=1.23412) == "correct"  # one that only an assert would catch
