@@ -13,6 +13,8 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
+from linreg_course import words
+
 SECTIONS = Path(__file__).with_suffix(".yml")
 NOWHERE = "nowhere"
 
@@ -32,7 +34,7 @@ def list_fields(app: Sphinx, kind: str, name: str, obj: Any, options: Any, text:
     if kind == "class":
         computed = [field for field, value in vars(obj).items() if _is_property(value)]
         fields = [f"`{f}`" for f in [*inspect.get_annotations(obj), *computed] if f[0] != "_"]
-        text += ["", f"Its fields are {_in_words(fields)}.", ""] if fields else []
+        text += ["", f"Its fields are {words.listed(fields)}.", ""] if fields else []
 
 
 def _is_property(member: object) -> bool:
@@ -72,10 +74,6 @@ def link_to_section(app: Sphinx, domain: str, kind: str, text: addnodes.desc_con
     sentence += nodes.Text(".")
     first_member = text.first_child_matching_class((addnodes.index, addnodes.desc))
     text.insert(len(text) if first_member is None else first_member, sentence)
-
-
-def _in_words(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
