@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 
@@ -27,3 +28,5 @@ def use_defaults() -> None:
     )
     for name in ("MPLBACKEND", "PYTHONSTARTUP", "JUPYTER_CONFIG_PATH"):
         os.environ.pop(name, None)
+    # On Windows, pyzmq warns that it adds a thread, which does no harm.
+    warnings.filterwarnings("ignore", "Proactor event loop", RuntimeWarning)

@@ -47,6 +47,7 @@ class Kernels:
             # Output arrives in pieces, and myst-nb would break the line at each joint.
             coalesce_streams=True,
             config=plain.ENCRYPTED,
+            startup_timeout=600,  # with the imports below, of which the first lists every font
             shutdown_kernel="immediate",  # unloading the libraries would take a second a page
             extra_arguments=[f"--IPKernelApp.code_to_run={warm_up};"],
         )
