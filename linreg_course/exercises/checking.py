@@ -19,7 +19,7 @@ from linreg_course.exercises import (
 from linreg_course.exercises.comparing import compare, from_json
 from linreg_course.exercises.sheets import Exercise
 
-TOO_FEW_DIGITS = "this has too few digits to tell whether it is right"
+TOO_FEW_DIGITS = "this has too few right digits"
 
 
 class Reference(NamedTuple):
@@ -201,7 +201,10 @@ def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.
             return ""
     elif not rounding.is_rounded(got, true, 1)[inexact].all():
         return f"this is close, but the exercise needs {needed} significant digits to be right"
-    return f"{TOO_FEW_DIGITS}; give the computed value, or at least {needed} significant digits"
+    return (
+        f"{TOO_FEW_DIGITS}; it needs at least {needed} significant digits, "
+        "so look for a step that rounds or loses accuracy"
+    )
 
 
 def digits_needed(check: Exercise) -> int:
