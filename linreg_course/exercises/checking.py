@@ -207,6 +207,25 @@ def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.
     )
 
 
+def rounded_answers(reference: Reference, results: list[Any]) -> probe.Scope:
+    """Return, by name, the student's values that are the right ones rounded to enough digits."""
+    check, solved, found = reference.check, carrying.solve(*reference), {}
+    if digits_needed(check) != rounding.DIGITS:
+        return {}
+    for (_, fetched), result in zip(steps(check), results, strict=False):
+        if len(fetched) != 1 or fetched[0] not in answer_names(check) or isinstance(result, str):
+            continue
+        name = fetched[0]
+        got, true = (
+            comparing.numbers(from_json(v)) for v in (result[0], probe.plain(solved[name]))
+        )
+        if got.shape == true.shape and (inexact := ~comparing.close(got, true, check)).any():
+            is_rounded = rounding.keeps_enough(got[inexact], true[inexact])
+            if is_rounded and (value := carrying.value(result[0], solved[name])) is not None:
+                found[name] = value
+    return found
+
+
 def digits_needed(check: Exercise) -> int:
     """Return the number of significant digits that an answer must keep."""
     if check.exact or check.rtol < Exercise.rtol:

@@ -131,7 +131,15 @@ def _earned(check: Exercise, verdict: Verdict) -> str:
 
 def after_error(verdict: Verdict, message: str) -> Verdict:
     """Tell of an error in the student's code, unless the answer is right all the same."""
-    return verdict if verdict.right else verdict._replace(message=message)
+    if verdict.right:
+        return verdict
+    return verdict._replace(message=message, parts=tuple(map(_perhaps_caused, verdict.parts)))
+
+
+def _perhaps_caused(part: Verdict) -> Verdict:
+    if part.right or part.mistake or part == UNTOUCHED:
+        return part
+    return part._replace(message=advice.added(part.message, "The error above may be the cause."))
 
 
 def _with_code(
@@ -192,7 +200,26 @@ def _verdict(reference: Reference, results: list[Any]) -> Verdict:
     fault = checking.first_fault(reference, results)
     if fault in reference.check.wrong:
         return Verdict(False, fault, mistake=fault, credit=reference.check.credit.get(fault, 0))
-    return Verdict(not fault, fault or "correct")
+    if not fault or _follows_from_rounded_answers(reference, results):
+        return Verdict(True, "correct")
+    return Verdict(False, fault)
+
+
+def _follows_from_rounded_answers(reference: Reference, results: list[Any]) -> bool:
+    """Tell whether all is right if one answer, such as t, was rounded and then used for another."""
+    if len(answer_names(reference.check)) < 2:
+        return False
+    with suppress(Exception), probe.quietly():  # the student may have sent anything
+        if rounded := checking.rounded_answers(reference, results):
+            theirs = reference._replace(carried=reference.carried | rounded)
+            return not checking.first_fault(theirs, results) and _keeps_its_size(reference, theirs)
+    return False
+
+
+def _keeps_its_size(reference: Reference, rounded: Reference) -> bool:
+    """Tell whether rounding leaves every result within half of its value, unlike cancellation."""
+    true, found = (checking.compared(each.check, each.results()) for each in (reference, rounded))
+    return found.shape == true.shape and np.allclose(found, true, 0.5, 0)
 
 
 def _beside_another_part(

@@ -17,8 +17,8 @@ def for_student(student_id: object, salt: str) -> int:
     """Return a seed. Capitals, padding and leading zeros in the id make no difference."""
     if not (typed := str(student_id).strip()):
         raise MissingIdError(
-            'Type your id between the quotation marks of STUDENT = "" in the first code cell, '
-            "then run all cells again."
+            'Type your id between the quotation marks of STUDENT = "" near the top of the '
+            "notebook, then run all cells again."
         )
     message = student_ids.normal_form(typed).encode(errors="replace")
     return int(hmac.digest(salt.encode(), message, "sha256").hex()[:8], 16)

@@ -27,15 +27,18 @@ def has_small(value: Any) -> bool:
 def trials(
     check: Exercise, seed: int | None, carried: probe.Scope, mistake: str, number: int, true: Any
 ) -> list[Any]:
-    """Return the values of one line of a check, with the solution's data changed very slightly."""
+    """Return the values of one line of a check, with the solution's data changed very slightly.
+
+    There are none if the solution cannot run on such data.
+    """
+    found = []
     for kinds in ("f", "fiu"):  # integers may be indices, so they are changed only if need be
-        found = []
         for trial in range(1, TRIALS + 1):
             with suppress(Exception), probe.quietly():
                 found.append(_value(check, seed, carried, mistake, number, _Perturb(trial, kinds)))
         if any(not np.array_equal(comparing.numbers(v), comparing.numbers(true)) for v in found):
-            return found
-    return []
+            break
+    return found
 
 
 def forgiven(got: Any, true: Any, others: list[Any]) -> Any:
@@ -47,7 +50,7 @@ def forgiven(got: Any, true: Any, others: list[Any]) -> Any:
             with suppress(LookupError, TypeError):
                 got[key] = forgiven(got[key], true[key], [other[key] for other in others])
         return got
-    if not (comparing.is_numeric(true) and has_small(true)):
+    if not (others and comparing.is_numeric(true) and has_small(true)):
         return got
     if comparing.form(got) != comparing.form(true):
         return got

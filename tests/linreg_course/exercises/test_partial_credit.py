@@ -326,3 +326,38 @@ def test_a_constant_that_the_question_gives_is_not_blamed_as_rounding(make):
     assert "keeping more digits" in verify.attempt(exercise, None, code).message
     exercise.question += "The critical value is 2.447."
     assert verify.attempt(exercise, None, code).message.endswith("but not right")
+
+
+def test_a_tiny_value_is_not_zero_when_a_function_is_carried(make):
+    function = "def f(u):\n    return u.var()\n"
+    exercise = make(f"{function}p = 1e-17 * f(x)", "f(x)", "p")
+    assert points(exercise, exercise.answer) == 2
+    assert [points(exercise, f"{function}p = {p}") for p in ("0", "1e-12")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("t", "p", "expected"),
+    [
+        ("round(x.sum(), 0)", "np.exp(-t / 10)", 1),
+        ("round(x.sum(), 0)", "np.exp(-x.sum() / 10)", 1),
+        ("round(x.sum(), 0)", "np.exp(-t / 10) / 2", 0),
+        ("round(x.sum(), 0) + 2", "np.exp(-t / 10)", 0),
+        ("round(x.sum(), -2)", "np.exp(-t / 10)", 0),
+    ],
+)
+def test_an_answer_may_be_rounded_and_then_used_in_the_same_part(make, t, p, expected):
+    exercise = make("t = x.sum()\np = np.exp(-t / 10)", "t\np")
+    assert points(exercise, f"t = {t}\np = {p}") == expected
+
+
+def test_rounding_may_not_cancel_a_later_answer_of_the_same_part(make):
+    exercise = make("a = x.sum()\nb = a + 1e-3\ngap = b - a", "a\nb\ngap")
+    assert points(exercise, "a = b = round(x.sum(), 0)\ngap = 0") == 0
+
+
+def test_a_failed_part_points_to_an_error_in_the_code(make):
+    exercise = make("a = x.sum()\nb = x.std()", "a", "b")
+    verdict = verify.attempt(exercise, None, "a = x.sum()\nb = 0")
+    first, second = judge.after_error(verdict, "your code raised an error").parts
+    assert first.message == "correct"
+    assert second.message.endswith("too low. The error above may be the cause.")
