@@ -15,7 +15,7 @@
 labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 
 04-normal-equation#the-normal-equation: [solvers.normal_equation]
-04-normal-equation#the-gradient-of-the-loss: [solvers.mse_gradient, differences.numerical_jacobian]
+04-normal-equation#the-gradient-of-the-loss: [solvers.mse_gradient]
 04-normal-equation#mayers-27-equations: [datasets.mayer]
 04-normal-equation#more-rows: [explore.new_samples]
 
@@ -110,6 +110,7 @@ labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 20-nonlinear#the-levenbergmarquardt-method:
   - nonlinear.levenberg_marquardt
   - nonlinear.levenberg_marquardt_steps
+  - differences.numerical_jacobian
   - explore.choose_a_start
   - datasets.nist.Problem
   - datasets.nist.Problem.predict

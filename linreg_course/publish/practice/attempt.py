@@ -22,6 +22,10 @@ from linreg_course.publish.practice import earlier, integers, isolation, missing
 MAX_OUTPUT = 20_000  # characters
 EARLIER = "<an earlier answer>"  # in a traceback
 UNCHECKED = "cannot be {} here: {}. Use the sheet's notebook."
+REMOVE = (
+    " Or remove line {}, if your answer does not need it. The question's own code has been run."
+)
+SPOILT = "; has your code replaced a library's function, as `np.mean = 3` would?"
 NO_MEMORY = "it needs more memory than this page has"
 MADE_EARLIER = "`{}` belongs to an earlier question, and this page runs each exercise by itself"
 LONG_FLOAT = re.compile("longdouble|float128")
@@ -136,7 +140,7 @@ def _check(
         verdict = judge.judge(exercise, None, results, cells)
     except Exception as error:
         errors.append(error)
-        return judge.Verdict(False, f"the check raised {probe.describe(error)}")
+        return judge.Verdict(False, f"the check raised {probe.describe(error)}{SPOILT}")
     if errors and not verdict.right:
         verdict = judge.after_error(verdict, f"your code raised {probe.describe(errors[0])}")
     errors += [error for error in raised if _lines(error) or _cause_in_the_page(error, "")]
@@ -162,6 +166,8 @@ def _cause_in_the_page(error: BaseException, code: str) -> BaseException | None:
 def _unchecked(cause: BaseException, code: str, is_check: bool) -> dict[str, Any]:
     message = UNCHECKED.format("checked" if is_check else "run", missing.reason(cause))
     place = {"error": _quoted(lines, code), "line": lines[-1]} if (lines := _lines(cause)) else {}
+    if lines and isinstance(cause, ModuleNotFoundError):
+        message += REMOVE.format(lines[-1])
     return {"unchecked": True, "message": message} | place
 
 
