@@ -7,6 +7,7 @@ import pytest
 from linreg_course import CourseError
 from linreg_course.classroom import assign
 from tests.linreg_course.made_up_class import Classroom, insert, points
+from tests.linreg_course.sandboxes import BOTH_WAYS, need_bubblewrap
 
 READS = """\
 import pandas as pd
@@ -41,10 +42,12 @@ def files_in(folder):
     return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
-@pytest.mark.parametrize("trust", [False, True])
+@pytest.mark.parametrize("sandboxed", BOTH_WAYS)
 def test_an_assignment_needs_nothing_from_the_sheets_folder(
-    tmp_path, own_sheet, monkeypatch, trust
+    tmp_path, own_sheet, monkeypatch, sandboxed
 ):
+    if sandboxed:
+        need_bubblewrap()
     sheet = write_sheet(tmp_path / "sheets", own_sheet, READS)
     room = Classroom(tmp_path, sheet, {f"s00{number}": "" for number in range(8)})
     shutil.rmtree(sheet.parent)
@@ -56,9 +59,9 @@ def test_an_assignment_needs_nothing_from_the_sheets_folder(
     insert("# Answer T.1", "import os\nos.chdir('..')")(notebook)
     room.hand_in("s001.ipynb", notebook)
     room.folder = room.folder.rename(tmp_path / "moved")
-    if trust:
+    if not sandboxed:
         monkeypatch.setattr("linreg_course.execution.sandbox.fault", lambda line: "there is none")
-    assert points(room.grade(trust=trust)["s001"]) == "1 2 4"
+    assert points(room.grade(trust=not sandboxed)["s001"]) == "1 2 4"
 
 
 @pytest.mark.parametrize("path", ["../outside.txt", "{}/outside.txt", "{}/sheets/hidden.txt"])

@@ -1,5 +1,6 @@
 """The marking page without a browser: who may ask, and what becomes of each entry."""
 
+import ctypes
 import http.client
 import re
 import signal
@@ -67,6 +68,8 @@ def served(paper):
 @pytest.fixture
 def program(paper):
     """The command itself, and the address that it prints."""
+    if sys.platform == "win32" and not ctypes.windll.kernel32.GetConsoleCP():
+        pytest.skip("Ctrl-Break can be sent only from a console")
     paper.send("a.ipynb", "007")
     paper.grade()
     command = [Path(sys.executable).with_name("linreg-course"), "mark", paper.folder, "--no-open"]
