@@ -9,7 +9,7 @@ from pathlib import Path
 
 import locket
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from linreg_course.publish.site import build
 from tests import programs
@@ -23,6 +23,8 @@ NO_BACKGROUND_TRAFFIC = [
 ]
 OTHER_HOST = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)[:/])")
 SUB_PATH = "/least-squares/"  # as on GitHub Pages
+
+expect.set_options(timeout=30_000)  # on a busy machine, a chapter takes over the default 5 seconds
 
 
 @pytest.fixture(scope="session")
