@@ -164,7 +164,8 @@ def test_a_check_reports_each_part_and_goes_on_after_an_error(run, monkeypatch):
     slope = 1.2 * probe.run(parts.given(), parts.answer)["slope"]
     assert run(f"# Answer P.1\n{answer}", check("P.1")).splitlines() == [
         "✗ Exercise P.1: your code raised ZeroDivisionError: division by zero",
-        f"✗ (a) the slope: `slope` is {slope:.6g}, which is too high (0 of 2 points)",
+        f"✗ (a) the slope: `slope` is {slope:.6g}, which is too high. "
+        "The error above may be the cause. (0 of 2 points)",
         "✓ (b) the intercept: follows correctly from your answer to (a) (2 of 2 points)",
         "✓ (c) the test: follows correctly from your answers to (a) and (b) (3.5 of 3.5 points)",
     ]
