@@ -23,9 +23,9 @@ kernelspec: {{name: python3, display_name: Python 3, language: python}}
 ADVICE = {
     # Its formula also makes Sphinx load MathJax, which the preview of a written answer needs.
     "html": "Type your code into its box and press Check. Python runs in your browser. Written "
-    "answers are not checked. In them, put maths between dollar signs: `$\\theta_1$` gives "
-    "$\\theta_1$. For a dollar sign itself, write `\\$`. The sheet's notebook, at the top of this "
-    "page, comes with your answers in it.",
+    "answers are not checked. In them, put TeX between dollar signs to get maths such as "
+    "$\\theta_1$. For a dollar sign itself, put a backslash before it. The sheet's notebook, at "
+    "the top of this page, comes with your answers in it.",
     "latex": "To have your answers checked as you go, work in this sheet's notebook, which "
     "`linreg-course start notebooks` opens.",
 }
