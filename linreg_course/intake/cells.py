@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from linreg_course.classroom import setup_cells
 
-MAX_CELLS, MAX_CODE = 1000, 50_000
+MAX_CELLS, MAX_CODE = 2000, 50_000
 MAX_OUTPUTS, MAX_OUTPUT = 50, 5000  # outputs that are shown of a cell, and characters of each
 COLOUR = re.compile(r"\x1b\[[\d;]*m")  # a terminal's escape sequence
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")

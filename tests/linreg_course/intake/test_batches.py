@@ -77,7 +77,7 @@ def test_faults_are_statuses_with_a_cause_and_no_score(paper, tmp_path):
     entries = {
         "Zoë Alpha_1_assignsubmission_file/../../big.ipynb": " " * (batches.MAX_FILE + 1),
         "cut.ipynb": json.dumps(paper.essay("s002"))[:1500],
-        "4104.ipynb": json.dumps({"cells": [code("1")] * 1001}),
+        "4104.ipynb": json.dumps({"cells": [code("1")] * 2001}),
         "4105.ipynb": json.dumps({"cells": [code("1")]}),
         "whose.ipynb": bytes(range(256)),
         "index.html": "<p>Downloads</p>",
@@ -88,7 +88,7 @@ def test_faults_are_statuses_with_a_cause_and_no_score(paper, tmp_path):
         (status, "", "") for status in ["unreadable"] * 3 + ["wrong assignment", "unreadable"]
     ]
     assert "20 MB" in grades["007"]["note"]
-    assert "1000 cells" in paper.feedback("4104")
+    assert "2000 cells" in paper.feedback("4104")
 
 
 def test_a_path_longer_than_windows_usually_allows_is_read(paper):
