@@ -11,7 +11,7 @@
 02-simple-regression#residual-plots: [datasets.anscombe]
 
 03-multiple-regression#a-model-with-two-features:
-  [fit, Model, Model.names, Model.theta, Model.predict]
+  [fit, Model, Model.names, Model.theta, Model.__getitem__]
 labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 
 04-normal-equation#the-normal-equation: [solvers.normal_equation]
@@ -22,20 +22,23 @@ labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 05-polynomial-regression#a-line-is-not-enough: [datasets.co2]
 05-polynomial-regression#a-parabola-for-carbon-dioxide: [polynomial_features]
 05-polynomial-regression#overfitting: [explore.polynomial_degree]
+05-polynomial-regression#extrapolation: [Model.predict]
 
 06-projection-and-qr#what-the-picture-explains: [explore.turn_the_projection]
 06-qr-factorisation#least-squares-by-qr: [solvers.qr, solvers.solve_triangular]
 
 07-conditioning#longleys-test: [datasets.longley]
-07-conditioning#the-condition-number: [Model.condition_number]
 07-conditioning#the-cholesky-factorisation: [solvers.cholesky]
+07-conditioning#centring-and-scaling: [Model.condition_number]
 
-08-svd#exactly-dependent-columns: [Model.rank, RankWarning]
+08-svd#exactly-dependent-columns: [Model.rank]
 08-svd#computing-the-pseudo-inverse: [solvers.pseudo_inverse, solvers.svd]
 08-svd#small-singular-values-amplify-noise: [explore.collinear_features]
+labs/lab-08#which-minimum-norm-solution: [RankWarning]
 
-10-gradient-descent#the-method: [solvers.descent_steps, solvers.gradient_descent]
+10-gradient-descent#the-method: [solvers.gradient_descent]
 10-gradient-descent#standardising-the-features: [explore.step_size, datasets.flights]
+10-gradient-descent#mini-batches-and-decay: [solvers.descent_steps]
 
 11-out-of-memory#stacking-the-factors-r: [summarize, Summary, Summary.merge, Summary.fit]
 11-out-of-memory#a-table-of-two-gigabytes: [fit_chunks]
@@ -46,16 +49,15 @@ labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 12-ridge-regression#choosing-the-penalty: [explore.ridge_penalty]
 
 13-uncertainty#the-covariance-matrix: [Model.covariance]
-13-uncertainty#estimating-the-noise-level:
-  [Model.rows, Model.degrees_of_freedom, Model.sigma, Model.stderr]
+13-uncertainty#estimating-the-noise-level: [Model.degrees_of_freedom, Model.sigma, Model.stderr]
 13-uncertainty#confidence-intervals: [Model.confidence_intervals, model.Coefficient.interval]
 13-uncertainty#intervals-for-a-prediction: [Model.intervals, model.Intervals]
 13-hypothesis-tests#the-t-test:
   - fit_formula
+  - Model.rows
   - Model.table
   - Model.t_values
   - Model.p_values
-  - Model.__getitem__
   - model.Coefficient
   - model.Coefficient.t_value
   - model.Coefficient.p_value
@@ -88,7 +90,7 @@ labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 17-shrinkage#choosing-the-penalty: [selection.lasso_path]
 17-shrinkage#principal-component-regression: [selection.principal_component_regression]
 
-18-curves-and-signals#regression-splines: [datasets.nile]
+18-curves-and-signals#splines-and-smoothing: [datasets.nile]
 18-curves-and-signals#b-splines: [smoothing.bspline_basis]
 18-curves-and-signals#a-roughness-penalty:
   [smoothing.difference_matrix, smoothing.tikhonov, smoothing.leverages, explore.roughness_penalty]
@@ -99,7 +101,7 @@ labs/lab-03#adjusted-r-squared: [Model.adjusted_r_squared]
 18-inverse-problems#non-negative-least-squares: [constrained.nonnegative]
 
 19-other-losses#one-outlier: [datasets.state_crime]
-19-other-losses#hubers-loss: [losses.huber]
+19-other-losses#iteratively-reweighted-least-squares: [losses.huber]
 19-other-losses#choosing-the-threshold: [losses.robust_scale]
 19-other-losses#quantile-regression: [losses.pinball_loss, losses.quantile]
 19-other-losses#the-breakdown-point: [losses.least_trimmed_squares, explore.wild_rows]
