@@ -448,6 +448,9 @@ def checked_model(solution: Solution, weighting: Weighting, ridge: float, weight
             choice += " for the centred, scaled columns, since rounding hides it in these units"
         if ridge:
             choice += ". The penalty is lost beside columns of this size; standardise them"
+        involves_intercept = solution.basis.layout.intercept and solution.undetermined[0]
+        if involves_intercept and solution.undetermined.sum() == 2:
+            choice += ". A constant column is not needed, because the fit adds an intercept itself"
         warnings.warn(
             f"θ is not unique: the design has {len(solution.theta)} columns but rank "
             f"{solution.rank}. Dependent columns: {model._names.listed(solution.undetermined)}. "

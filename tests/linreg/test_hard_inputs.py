@@ -96,8 +96,9 @@ def test_dependent_columns_give_the_least_norm(fit, case):
 
 @pytest.mark.parametrize(("kind", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-3)])
 def test_kelvin_is_celsius_plus_a_constant(fit, kind, tolerance):
-    with pytest.warns(linreg.RankWarning, match="x1, x2"):
+    with pytest.warns(linreg.RankWarning, match="x1, x2") as caught:
         model = fit(np.c_[CELSIUS, CELSIUS + 273.15].astype(kind), Y6)
+    assert "constant column" not in str(caught[0].message)
     assert model.rank == 2
     assert_allclose(model.theta[1:], exact.solve(CELSIUS, Y6)[0][1] / 2, rtol=tolerance)
     with pytest.warns(linreg.RankWarning):
@@ -106,7 +107,7 @@ def test_kelvin_is_celsius_plus_a_constant(fit, kind, tolerance):
 
 @pytest.mark.parametrize("x", [np.full(6, 0.1), np.array([0.3, 0.1 + 0.2] * 3)])
 def test_a_constant_feature(fit, x):
-    with pytest.warns(linreg.RankWarning, match="x1"):
+    with pytest.warns(linreg.RankWarning, match="x1.*the fit adds an intercept itself"):
         assert_allclose(fit(x, Y6 / 10).theta, [2 / 3, 0], atol=1e-12)
 
 
