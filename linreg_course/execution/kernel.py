@@ -24,8 +24,7 @@ from linreg_course.execution.limits import KernelFailure, MachineFailure
 from linreg_course.exercises import reading
 
 # Collecting garbage while the modules load would take a quarter of the start-up time.
-SERVE = "import gc; gc.disable(); from linreg_course.execution import shell; shell.serve()"
-SHELL = [sys.executable, "-c", SERVE]
+SERVE = "import gc; gc.disable(); from linreg_course.execution import shell; shell.serve({})"
 MAX_REPLY = 20 * 10**6  # bytes
 START_UP = 120  # seconds
 MAX_MESSAGE = 300  # characters
@@ -89,9 +88,11 @@ class Kernel:
     def _start(self) -> None:
         self._running, folder = ExitStack(), None
         if self.bubblewrap:
-            command, environment = sandbox.with_files(self.bubblewrap, self.files) + SHELL, {}
+            shell = [sys.executable, "-c", SERVE.format(None)]
+            command, environment = sandbox.with_files(self.bubblewrap, self.files) + shell, {}
         else:
-            command, environment = SHELL, os.environ | sandbox.SETTINGS
+            command = [sys.executable, "-c", SERVE.format(os.getpid())]
+            environment = os.environ | sandbox.SETTINGS
             scratch = tempfile.TemporaryDirectory(prefix="linreg-", ignore_cleanup_errors=True)
             folder = Path(self._running.enter_context(scratch))
             for name, path in self.files.items():

@@ -1,5 +1,6 @@
 """The time, memory and processes that a submission may use, all its processes taken together."""
 
+import os
 import sys
 import time
 from contextlib import suppress
@@ -43,6 +44,15 @@ def process_tree(pid: int) -> list[psutil.Process]:
         parent = psutil.Process(pid)
         return [parent, *parent.children(recursive=True)]
     return []
+
+
+def end_with(grader: int) -> None:
+    """Wait for the grader's process to end, and then kill this one and all that it started."""
+    with suppress(psutil.Error):
+        psutil.Process(grader).wait()
+    for process in reversed(process_tree(os.getpid())):
+        with suppress(psutil.Error):
+            process.kill()
 
 
 class Meter:

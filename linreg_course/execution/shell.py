@@ -11,6 +11,7 @@ import json
 import os
 import pickle
 import sys
+import threading
 import zlib
 from pathlib import Path
 from typing import Any
@@ -125,8 +126,13 @@ class Shell(InteractiveShell):
     enable_gui = showtraceback = showsyntaxerror = _do_nothing
 
 
-def serve() -> None:
-    """Answer each line of the standard input with one line, until it ends."""
+def serve(grader: int | None) -> None:
+    """Answer each line of the standard input with one line, until it ends.
+
+    A sandbox ends when the grader does. With no sandbox, `grader` is the process to watch.
+    """
+    if grader:
+        threading.Thread(target=limits.end_with, args=[grader], daemon=True).start()
     calls, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):

@@ -1,6 +1,8 @@
 """The limits hold for all of a submission's processes, and count only its own time."""
 
+import subprocess
 import sys
+import time
 from types import SimpleNamespace
 from unittest import mock
 
@@ -60,6 +62,27 @@ def test_no_process_outlives_a_kernel_that_hangs_or_crashes(kernel, end):
         kernel.run([end])
     alive = psutil.wait_procs(started, timeout=10)[1]
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_busy_kernel_with_no_sandbox_ends_when_the_grader_is_killed():
+    program = (
+        "from linreg_course.execution.kernel import Kernel\n"
+        "import os\n"
+        "kernel = Kernel([], seconds=600)\n"
+        f"kernel.run([{CHILDREN.format(each=1, count=1)!r}])\n"
+        "print(os.getpid(), flush=True)\n"
+        "kernel.run(['while True: pass'])\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as launched:
+        grader = psutil.Process(int(launched.stdout.readline()))
+        started = grader.children(recursive=True)
+        time.sleep(0.5)  # until the loop has begun
+        grader.kill()
+    alive = psutil.wait_procs(started, timeout=10)[1]
+    alive = [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    for process in alive:
+        process.kill()
+    assert len(started) >= 2 and alive == []
 
 
 def watch(looks):
