@@ -132,6 +132,18 @@ def _without_rounding_error(
     return zeros.forgiven(got, true, zeros.trials(*reference, mistake, number, true))
 
 
+def undecided(reference: Reference) -> Iterator[tuple[str, float]]:
+    """Yield each expression whose value may be rounding error or a small number, with the value."""
+    if reference.check.atol is not None:
+        return
+    lines = zip(ast.parse(reference.check.check).body, reference.results(), strict=False)
+    for number, (line, result) in enumerate(lines):
+        if isinstance(line, ast.Expr) and zeros.has_small(true := from_json(result)):
+            trials = zeros.trials(*reference, "", number, true)
+            if doubtful := zeros.undecided(true, trials):
+                yield ast.unparse(line), doubtful[0]
+
+
 def _run_line(line: ast.stmt, scope: probe.Scope, values: probe.Scope) -> str:
     """Run a line of the check beside the solution; an assert sees the student's values."""
     code = ast.unparse(line)
@@ -209,9 +221,10 @@ def _rounding_fault(reference: Reference, got: rounding.Numbers, true: rounding.
 
 def rounded_answers(reference: Reference, results: list[Any]) -> probe.Scope:
     """Return, by name, the student's values that are the right ones rounded to enough digits."""
-    check, solved, found = reference.check, carrying.solve(*reference), {}
+    check = reference.check
     if digits_needed(check) != rounding.DIGITS:
         return {}
+    solved, found = carrying.solve(*reference), {}
     for (_, fetched), result in zip(steps(check), results, strict=False):
         if len(fetched) != 1 or fetched[0] not in answer_names(check) or isinstance(result, str):
             continue

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from linreg_course import CourseError
-from linreg_course.exercises import datafiles, judge, leniency, probe, reading, sheets, solutions
+from linreg_course.exercises import (
+    checking,
+    datafiles,
+    judge,
+    leniency,
+    probe,
+    reading,
+    sheets,
+    solutions,
+)
 from linreg_course.exercises.sheets import Exercise
 
 SEEDS = (None, 20_261, 3_141_592_653)  # the sheet's own, and two that a student might be given
@@ -55,6 +64,11 @@ def _check_faults(exercise: Exercise) -> Iterator[str]:
         untouched = judge.collect(check, None, probe.run(check.given(), check.starter))
         if judge.judge(check, None, untouched, []).right:
             yield f"the starter passes{which}"
+        for code, value in checking.undecided(checking.Reference(check, None, {})):
+            yield (
+                f"`{code}` gives {value:.2g}, which may be a small number or only rounding error; "
+                "give the check `:atol: 0` if it is a small number, or `:atol: 1e-9` if it is zero"
+            )
     # In a notebook the sheet's data are made once, and cells run again; in a check they are fresh.
     again = [exercise.answer, *sheets.code_cells(exercise.question), exercise.answer]
     if attempt(exercise, None, exercise.answer).right and not attempt(exercise, None, *again).right:

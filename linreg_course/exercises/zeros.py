@@ -55,13 +55,26 @@ def forgiven(got: Any, true: Any, others: list[Any]) -> Any:
     if comparing.form(got) != comparing.form(true):
         return got
     got, size = comparing.shaped(got, true), np.abs(true)
-    changes = [np.abs(other - true) for other in others if np.shape(other) == np.shape(true)]
-    change = np.max([0 * size, *changes], axis=0)
-    scale = max(1, np.max(size))
-    is_usual = (size > USUAL[0]) & (size < USUAL[1] * scale)
-    is_error = np.where(change > 0, change > 0.01 * size, is_usual) & (size + change < SMALL)
-    limit = np.maximum(comparing.ZERO * scale, 100 * (size + change))
+    change = _largest_change(true, others)
+    is_error = np.where(change > 0, change > 0.01 * size, _is_usual(size)) & (size + change < SMALL)
+    limit = np.maximum(comparing.ZERO * max(1, np.max(size)), 100 * (size + change))
     return np.where(is_error & (np.abs(got) <= limit), true, got)
+
+
+def undecided(true: Any, others: list[Any]) -> list[float]:
+    """Return the numbers that have the size of rounding error, but that no trial changes."""
+    true = comparing.numbers(true)
+    change = _largest_change(true, [comparing.numbers(other) for other in others])
+    return list(true[(change == 0) & _is_usual(np.abs(true)) & (np.abs(true) < SMALL)])
+
+
+def _largest_change(true: Any, others: list[Any]) -> Any:
+    changes = [np.abs(other - true) for other in others if np.shape(other) == np.shape(true)]
+    return np.max([np.zeros(np.shape(true)), *changes], axis=0)
+
+
+def _is_usual(size: Any) -> Any:
+    return (size > USUAL[0]) & (size < USUAL[1] * max(1, np.max(size)))
 
 
 def _value(

@@ -328,6 +328,25 @@ def test_a_constant_that_the_question_gives_is_not_blamed_as_rounding(make):
     assert verify.attempt(exercise, None, code).message.endswith("but not right")
 
 
+@pytest.mark.parametrize(
+    ("value", "option", "zero_earns"),
+    [("1 / 2**50", ":atol: 0", 0), ("np.sqrt(2) ** 2 - 2", ":atol: 1e-9", 1)],
+)
+def test_the_author_must_say_whether_a_result_of_whole_numbers_is_zero(
+    make, value, option, zero_earns
+):
+    (fault,) = verify.faults(make(f"p = {value}", "p"))
+    assert "may be a small number or only rounding error" in fault and option in fault
+    settled = make(f"p = {value}", f"{option}\np")
+    assert verify.faults(settled) == []
+    assert [points(settled, code) for code in ("p = 0", f"p = {value}")] == [zero_earns, 1]
+
+
+@pytest.mark.parametrize("value", ["1e-15 * x.sum()", "(x - x.mean()).sum() / 3", "1 / 2**80"])
+def test_the_author_is_not_asked_where_the_grader_can_tell(make, value):
+    assert verify.faults(make(f"p = {value}", "p")) == []
+
+
 def test_a_tiny_value_is_not_zero_when_a_function_is_carried(make):
     function = "def f(u):\n    return u.var()\n"
     exercise = make(f"{function}p = 1e-17 * f(x)", "f(x)", "p")
