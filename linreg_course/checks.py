@@ -54,8 +54,8 @@ def answer(exercise_id: str) -> None:
 
 def keep_data(sheet: str) -> None:
     """Keep a copy of the data that a sheet's first cells have made, for `restore_data`."""
-    for exercise in list(_sheet(f"{sheet}.1").values())[:1]:
-        learner_state.keep(sys._getframe(1).f_globals, sheets.code_cells(exercise.introduction))
+    if first := _sheet(f"{sheet}.1").get(f"{sheet}.1"):
+        learner_state.keep(sys._getframe(1).f_globals, sheets.code_cells(first.introduction))
 
 
 def restore_data() -> None:

@@ -63,7 +63,8 @@ def form(value: Any) -> str:
 def other_form(value: Any, expected: str) -> str:
     """Say that a value does not have the expected form."""
     question = "; is a `return` missing?" if value is None else ""
-    return f"is {form(value)}, and should be {expected}{question}"
+    found = f"an array of shape {value.shape}" if getattr(value, "ndim", 0) else form(value)
+    return f"is {found}, and should be {expected}{question}"
 
 
 def shaped(value: Any, model: Any) -> Any:

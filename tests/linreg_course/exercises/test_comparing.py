@@ -42,6 +42,7 @@ CLOSE = comparing.NEARLY
         (0, 1e-22, "is 0, which is too low"),
         (1e-50, 1e-22, "is 1e-50, which is too low"),
         ([1, 2], [1, 2, 3], "is an array of shape (2,), and should be an array of shape (3,)"),
+        ([[1, 2]], [1, 2, 3], "is an array of shape (1, 2), and should be an array of shape (3,)"),
         (1, [1, 1], "is a number, and should be an array of shape (2,)"),
         (" Yes ", "yes", ""),
         ("no", "yes", "is not right"),
