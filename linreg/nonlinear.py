@@ -55,23 +55,23 @@ def levenberg_marquardt_steps(
 ) -> Iterator[Guess]:
     """Yield the start, then the iterate after each ridge regression on the Jacobian.
 
-    The iterates end when no penalty gives a step that lowers the loss.
+    The iterates end when no damping gives a step that lowers the loss.
     """
     theta, residuals, derivatives = _checked(predict, y, start, jacobian)
-    r, penalty, lengths = residuals(theta), 1.0, np.zeros(len(theta))
+    r, damping, lengths = residuals(theta), 1.0, np.zeros(len(theta))
     while _finite(J := derivatives(theta)):
         yield Guess(theta, r, J)
         lengths = np.maximum(lengths, np.linalg.norm(J, axis=0))
         while True:
-            rows = np.vstack([J, np.sqrt(penalty) * np.diag(lengths)])
+            rows = np.vstack([J, np.sqrt(damping) * np.diag(lengths)])
             step = weighted_fit(rows, np.append(r, np.zeros(len(theta))))
             trial = residuals(theta + step)
             if _finite(trial) and trial @ trial < r @ r:
                 break
-            if penalty > 1e30:
+            if damping > 1e30:
                 return
-            penalty *= 2
-        theta, r, penalty = theta + step, trial, max(penalty / 3, 1e-30)
+            damping *= 2
+        theta, r, damping = theta + step, trial, max(damping / 3, 1e-30)
 
 
 def gauss_newton(
