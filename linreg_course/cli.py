@@ -1,9 +1,13 @@
 """The `linreg-course` command. Each subcommand imports what it needs, and no more."""
 
 import argparse
+import codecs
 import importlib.util
 import io
+import locale
 import os
+import signal
+import subprocess
 import sys
 import traceback
 from functools import partial
@@ -23,7 +27,7 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose)
 
     build = command("build", "build the book as a site or a PDF")
-    build.add_argument("out", nargs="?", type=Path, metavar="OUT", help="by default in _build")
+    build.add_argument("out", nargs="?", type=_path, metavar="OUT", help="by default in _build")
     build.add_argument("--pdf", action="store_true", help="build the PDF; needs LaTeX")
 
     serve = command("serve", "build the site, then serve it on localhost")
@@ -34,17 +38,17 @@ def parser() -> argparse.ArgumentParser:
         )
 
     start = command("start", "make your own copies of the notebooks, and open them in JupyterLab")
-    start.add_argument("folder", type=Path, metavar="DIR", help="notebooks already here are kept")
+    start.add_argument("folder", type=_path, metavar="DIR", help="notebooks already here are kept")
     start.add_argument("--no-open", action="store_true", help="do not start JupyterLab")
 
     assign = command("assign", "make hand-outs for a class, or update them")
-    assign.add_argument("folder", type=Path, metavar="DIR", help="a folder for this assignment")
+    assign.add_argument("folder", type=_path, metavar="DIR", help="a folder for this assignment")
     either = assign.add_mutually_exclusive_group()
     either.add_argument("--exercises", default="", metavar="4.1,5", help="exercises or sheets")
     either.add_argument("--update", action="store_true", help="add students, or take corrections")
     assign.add_argument("--points", default="", metavar="4.1=3", help="other than the sheet's")
-    assign.add_argument("--sheet", type=Path, metavar="MINE.md", help="a sheet of your own")
-    assign.add_argument("--roster", type=Path, metavar="CLASS.csv", help="for data of their own")
+    assign.add_argument("--sheet", type=_path, metavar="MINE.md", help="a sheet of your own")
+    assign.add_argument("--roster", type=_path, metavar="CLASS.csv", help="for data of their own")
     assign.add_argument("--id-column", default="", metavar="HEADING", help="the roster's ids")
     assign.add_argument("--groups", default="", metavar="HEADING", help="the roster's groups")
     assign.add_argument("--column", default="", metavar="TITLE", help="the platform's, for scores")
@@ -53,23 +57,29 @@ def parser() -> argparse.ArgumentParser:
     )
 
     wheel = command("wheel", "write the package for students, with no solutions in it")
-    wheel.add_argument("out", nargs="?", type=Path, default=".", metavar="OUT", help="a folder")
+    wheel.add_argument("out", nargs="?", type=_path, default=".", metavar="OUT", help="a folder")
 
     grade = command("grade", "grade what was handed in, and add it to what DIR has")
-    grade.add_argument("folder", type=Path, metavar="DIR", help="the folder that assign made")
+    grade.add_argument("folder", type=_path, metavar="DIR", help="the folder that assign made")
     grade.add_argument(
-        "submissions", nargs="?", type=Path, metavar="SUBMISSIONS", help="a folder, zip or notebook"
+        "submissions",
+        nargs="?",
+        type=_path,
+        metavar="SUBMISSIONS",
+        help="a folder, zip or notebook",
     )
     decision = partial(grade.add_argument, action="append", default=[])
     decision("--use", nargs="+", metavar=("FILE ID", "ID"), help="count this file for these ids")
     decision("--ignore", metavar="FILE", help="count this file for nobody")
-    grade.add_argument("--roster", type=Path, metavar="EXPORT", help="the platform's latest export")
+    grade.add_argument(
+        "--roster", type=_path, metavar="EXPORT", help="the platform's latest export"
+    )
     grade.add_argument("--uploaded", action="store_true", help="note that upload/ has been sent")
     decision("--adjust", metavar="ID=-2", help="or ID=+1, ID=7, ID=excused, ID=none")
     grade.add_argument(
         "--reason", default="", metavar="TEXT", help="for --adjust; students read it"
     )
-    several = partial(grade.add_argument, action="extend", nargs="+", default=[], type=Path)
+    several = partial(grade.add_argument, action="extend", nargs="+", default=[], type=_path)
     several("--marks", metavar="OUT_OR_CSV", help="take in assistants' marks")
     grade.add_argument(
         "--solutions", action=argparse.BooleanOptionalAction, help="put them in the feedback"
@@ -80,23 +90,32 @@ def parser() -> argparse.ArgumentParser:
     grade.add_argument("--trust", action="store_true", help="run even where there is no sandbox")
 
     mark = command("mark", "mark written answers and overrule checks, in your browser")
-    mark.add_argument("folder", type=Path, metavar="DIR", help="a folder that has been graded")
+    mark.add_argument("folder", type=_path, metavar="DIR", help="a folder that has been graded")
     mark.add_argument("--port", type=_positive, default=0, metavar="N", help="by default any")
     mark.add_argument("--no-open", action="store_true", help="only print the page's address")
     mark.add_argument("--as", dest="marker", default="", metavar="NAME", help="who is marking")
 
     share = command("share", "make a folder in which an assistant marks, on their own machine")
-    share.add_argument("folder", type=Path, metavar="DIR", help="a folder that has been graded")
-    share.add_argument("out", type=Path, metavar="OUT", help="a new folder")
+    share.add_argument("folder", type=_path, metavar="DIR", help="a folder that has been graded")
+    share.add_argument("out", type=_path, metavar="OUT", help="a new folder")
     share.add_argument("--exercises", default="", metavar="1.5,1.6", help="by default all")
     share.add_argument("--anonymous", action="store_true", help="leave out names and ids")
 
     verify = command("verify", "try a sheet's checks on its solutions, starters and wrong answers")
-    verify.add_argument("sheet", type=Path, metavar="SHEET.md")
+    verify.add_argument("sheet", type=_path, metavar="SHEET.md")
     verify.add_argument(
         "--try", dest="trial", nargs=2, metavar=("EXERCISE", "ANSWER.py"), help="judge one answer"
     )
     return top
+
+
+def _path(text: str) -> Path:
+    """Refuse what Windows' shells make of two common ways to type a path."""
+    if sys.platform == "win32" and '"' in text:
+        raise argparse.ArgumentTypeError("remove the backslash before the path's closing quote")
+    if sys.platform == "win32" and "*" in text:
+        raise argparse.ArgumentTypeError("Windows does not expand *; name one file or folder")
+    return Path(text)
 
 
 def _positive(text: str) -> int:
@@ -237,9 +256,20 @@ def _what_to_install(command: str, error: ImportError) -> str:
     )
 
 
+def _in_utf8_mode() -> int:
+    """Run the command in a new Python, whose `open` reads a sheet's data alike on every system."""
+    program = "import sys; from linreg_course import cli; sys.exit(cli.main())"
+    process = subprocess.Popen([sys.executable, "-X", "utf8", "-P", "-c", program, *sys.argv[1:]])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches that process too, which tidies up
+    return process.wait()
+
+
 def main(argv: list[str] | None = None) -> int:
     """Run the command, and turn a user's mistake into one line."""
     args = parser().parse_args(argv)
+    is_utf8 = codecs.lookup(locale.getpreferredencoding(False)).name == "utf-8"
+    if argv is None and args.command not in EXTRAS and not is_utf8:
+        return _in_utf8_mode()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a student's name must not stop a batch
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -153,6 +153,12 @@ def _judge(
         _judge(gradebook, private, seconds, jobs, trust, rerun=False)
 
 
+def _is_new(gradebook: Gradebook, student: str) -> bool:
+    """Tell whether a student's code has yet to be judged."""
+    run = gradebook.record.run(gradebook.run_key(student))
+    return not (run and run.verdicts)
+
+
 def _is_due(gradebook: Gradebook, student: str, seconds: float) -> bool:
     """Tell whether a student's code is new, or another run could give it more points."""
     run = gradebook.record.run(gradebook.run_key(student))
@@ -218,10 +224,8 @@ def _run(
         fault = pool.submit(sandbox.fault, bubblewrap)
         from linreg_course.execution import running
     if fault.result():
-        if not (trust or rerun or any(_is_due(gradebook, s, seconds) for s in due)):
-            print(
-                "This version of the grader could judge failed answers again; that needs --trust."
-            )
+        if not (trust or rerun or any(_is_new(gradebook, student) for student in due)):
+            print("Some failed or held answers could be judged again; that needs --trust.")
             return
         _accept_no_sandbox(fault.result(), trust)
         bubblewrap = []
@@ -252,7 +256,10 @@ def _run(
 def _accept_no_sandbox(fault: str, trust: bool) -> None:
     warning = f"{fault}, so students' code could reach your files and the network"
     if not trust:
-        raise CourseError(f"{warning}; see the page for instructors, or accept it with --trust")
+        raise CourseError(
+            f"{warning}; see the page for instructors, or accept it with --trust. Any files, marks "
+            "and adjustments that you gave are recorded, and the next run will count them"
+        )
     print(f"Warning: {warning}.")
 
 

@@ -8,7 +8,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from linreg_course import CourseError, zips
+from linreg_course import CourseError, words, zips
 from linreg_course.exercises.sheets import Exercise
 from linreg_course.intake import enclosures
 from linreg_course.record import files
@@ -49,8 +49,9 @@ def share(folder: Path, out: Path, wanted: str = "", anonymous: bool = False) ->
 
     ids = ", ".join(exercise.id for exercise in exercises)
     print(f"{out} has the answers of {len(labelled)} to {ids}, and the solutions.")
-    print(f"The assistant runs: linreg-course mark {out.name} --as NAME")
-    print(f"When the folder is back, run: linreg-course grade {folder} --marks {out}")
+    print(f"The assistant runs: linreg-course mark {words.quoted(out.name)} --as NAME")
+    command = f"linreg-course grade {words.quoted(folder)} --marks {words.quoted(out)}"
+    print(f"When the folder is back, run: {command}")
 
 
 def _choose(assignment: Assignment, wanted: str) -> list[Exercise]:

@@ -68,8 +68,13 @@ def read(name: str, data: bytes, id_column: str = "") -> Roster:
         id_, student = student_ids.from_roster(row[column]), _name(row)
         if re.fullmatch(r"\d([.,]\d+)?E\+\d+", id_, re.I):
             raise CourseError(f"{name}, row {line}: {id_} has lost digits; format the ids as text")
-        if seen.setdefault(student_ids.normal_form(id_), (id_, student)) != (id_, student):
-            raise CourseError(f"{name}, row {line}: {id_!r} is listed twice")
+        first = seen.setdefault(student_ids.normal_form(id_), (id_, student))
+        if first != (id_, student):
+            why = "" if first[0] == id_ else "; letter case and leading zeros do not count"
+            raise CourseError(
+                f"{name}, row {line}: {id_!r} is listed twice, "
+                f"also as {first[0]!r} in row {roster.lines[first[0]]}{why}"
+            )
         roster.students[id_], roster.lines[id_], roster.aliases[id_] = student, line, _aliases(row)
 
     if column != next(heading for heading in wanted if heading in headings):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from linreg_course import CourseError
+from linreg_course import CourseError, words
 from linreg_course.classroom import assign, corrections, enrolment, handouts, rosters
 from linreg_course.exercises import sheets
 from linreg_course.exercises.sheets import Exercise
@@ -97,7 +97,7 @@ def _next_steps(
         shared = "use class.ipynb, or " if assignment.salt else ""
         yield f"New students can {shared}have their own files from {folder / 'handouts'}."
     if record.files() or (folder / "grades.csv").exists():
-        yield f"To bring the results up to date, run: linreg-course grade {folder}"
+        yield f"To bring the results up to date, run: linreg-course grade {words.quoted(folder)}"
 
 
 def _correct(assignment: Assignment, own: Path) -> list[str]:

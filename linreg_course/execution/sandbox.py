@@ -24,7 +24,7 @@ SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "PIP_NO_INDEX": "1",  # so that a notebook's `%pip install` does not wait for the network
-    "PYTHONIOENCODING": "utf-8",  # as in Jupyter; on Windows, printing θ to a pipe would fail
+    "PYTHONUTF8": "1",  # so that `open` and `print` treat text alike on every system
 }
 
 
@@ -93,10 +93,10 @@ def with_files(line: list[str], files: Mapping[str, Path]) -> list[str]:
 
 def fault(line: list[str]) -> str:
     """Try the sandbox, and say why it cannot be used here; "" if it can."""
+    if sys.platform != "linux":
+        return "only Linux has the sandbox"
     if not shutil.which("bwrap"):
-        return (
-            "bubblewrap is not installed" if sys.platform == "linux" else "bubblewrap needs Linux"
-        )
+        return "bubblewrap is not installed"
     trial = [*line, sys.executable, "-c", "import IPython, linreg_course"]
     done = subprocess.run(trial, capture_output=True, text=True, env={})
     return (

@@ -13,7 +13,7 @@ from pathlib import Path
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
-from linreg_course import CourseError
+from linreg_course import CourseError, words
 from linreg_course.marking import views
 from linreg_course.marking.desk import FAILURES, Desk
 from linreg_course.record.store import fingerprint
@@ -40,7 +40,7 @@ def mark(folder: Path, port: int = 0, open_browser: bool = True, marker: str = "
         except FAILURES as error:
             raise CourseError(
                 f"your marks are saved, but the files in {folder} are out of date: {error}. "
-                f"Then run: linreg-course grade {folder}"
+                f"Then run: linreg-course grade {words.quoted(folder)}"
             ) from None
         terminal.summarise(desk.gradebook, list(desk.results.values()))
 

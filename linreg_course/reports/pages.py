@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from linreg_course import words
 from linreg_course.exercises import judge
 from linreg_course.intake import enclosures, written_parts
 from linreg_course.reports import typeset
@@ -26,6 +27,7 @@ def environment(
         auto_reload=False,
     )
     found.filters["typeset"] = lambda text, style: Markup(html(text, style))
+    found.filters["quoted"] = words.quoted
     found.globals.update(number=number, judge=judge, UNTOUCHED=judge.UNTOUCHED)
     found.globals.update(enclosures=enclosures, written_parts=written_parts)
     return found

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from linreg_course import CourseError
+from linreg_course import CourseError, words
 from linreg_course.reports import feedback, grades, marking_rows, summary, upload
 from linreg_course.scores import rubric
 from linreg_course.scores.gradebook import Gradebook
@@ -28,8 +28,9 @@ def write(gradebook: Gradebook, marking: MarkingCsv) -> list[Result]:
             locked.append(str(error.filename2 or error.filename))
     if locked:
         raise CourseError(
-            f"{' and '.join(locked)} could not be written, though the other files were; "
-            "close any program that has that open, and run this again"
+            f"{words.listed(locked)} could not be written, though the other files were; "
+            f"close {'them' if locked[1:] else 'it'} in Excel or any other program, "
+            "and run this again"
         )
     with gradebook.record.transaction():  # this waits for any save that is under way
         if gradebook.record.version() == version:  # otherwise one has been made meanwhile

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from linreg_course import words
 from linreg_course.record.assignment import file_name
 from linreg_course.reports import notes, upload_steps
 from linreg_course.scores import marking_csv
@@ -59,8 +60,9 @@ def summarise(gradebook: Gradebook, results: list[Result], has_new_roster: bool 
     print(f"{gradebook.folder / 'grades.csv'}: {standing or 'nothing has been handed in'}.")
     for remark in upload_steps.lines(gradebook, results, has_new_roster):
         print(remark)
+    marking, folder = gradebook.folder / marking_csv.NAME, words.quoted(gradebook.folder)
     for advice in (ADVICE[status] for status in ADVICE if counts[status]):
-        print(advice.format(marking=gradebook.folder / marking_csv.NAME, folder=gradebook.folder))
+        print(advice.format(marking=marking, folder=folder))
     for suffix in ("xlsx", "ods", "numbers"):
         if (workbook := gradebook.folder / f"marking.{suffix}").exists() and counts[Status.TO_MARK]:
             print(f"{workbook} is not read; save it as {marking_csv.NAME}, in the form CSV UTF-8.")

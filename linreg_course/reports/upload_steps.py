@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from linreg_course import words
 from linreg_course.record.assignment import file_name
 from linreg_course.reports import addresses, exports, upload
 from linreg_course.reports.upload import Scores
@@ -77,7 +78,7 @@ def _on_scores(gradebook: Gradebook, scores: Scores) -> Iterator[str]:
     if target.file == exports.WORKSHEET and _is_another_worksheet(gradebook):
         yield (
             "The roster is another assignment's worksheet, which Moodle will ignore. Download this "
-            f"one's, and run: linreg-course grade {gradebook.folder} --roster WORKSHEET"
+            f"one's, and run: {_command(gradebook)} --roster WORKSHEET"
         )
 
 
@@ -91,8 +92,12 @@ def _is_another_worksheet(gradebook: Gradebook) -> bool:
     )
 
 
+def _command(gradebook: Gradebook) -> str:
+    return f"linreg-course grade {words.quoted(gradebook.folder)}"
+
+
 def _steps(gradebook: Gradebook, names: list[str], has_new_roster: bool) -> Iterator[str]:
-    command = f"linreg-course grade {gradebook.folder}"
+    command = _command(gradebook)
     if names[0] in EXPORTS and not has_new_roster:
         yield f"{EXPORTS[names[0]]} again, and run: {command} --roster THAT_FILE"
     if names[0] == exports.CANVAS and gradebook.is_anonymous:

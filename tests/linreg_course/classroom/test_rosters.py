@@ -80,7 +80,7 @@ def test_an_unknown_heading_is_asked_for_and_taken(tmp_path, command):
         (b"id,name\n", "no student"),
         (b"id,name\n1,A\n,B\n", "row 3: no usable id"),
         (b"id,name\n,A\n2,B\n", "row 2: no usable id"),
-        (b"id,name\nab,A\nAB,B\n", "row 3: 'AB' is listed twice"),
+        (b"id,name\nab,A\nAB,B\n", "row 3: 'AB' is listed twice, also as 'ab' in row 2; letter"),
         (b"id,name\n1.23E+11,A\n", "lost digits"),
         (b"id,name\n1,Surname, Given\n", "more cells than headings"),
         (b"PK\x03\x04 cut short", "cannot be read"),

@@ -12,7 +12,7 @@ import pytest
 import linreg_course
 from linreg_course.execution import sandbox
 from linreg_course.execution.kernel import Kernel
-from tests.linreg_course.made_up_class import Classroom, points, rows
+from tests.linreg_course.made_up_class import Classroom, answer, points, rows
 from tests.linreg_course.sandboxes import BOTH_WAYS, bubblewrap, need_bubblewrap
 
 
@@ -62,8 +62,22 @@ def test_without_bubblewrap_grading_needs_trust(tmp_path, own_sheet, monkeypatch
     assert not (room.folder / "grades.csv").exists()
 
     status, printed = command("grade", room.folder, room.inbox, "--trust")
-    assert (status, "Warning: bubblewrap" in printed) == (0, True)
+    assert (status, "could reach your files" in printed) == (0, True)
     assert points(rows(room.folder / "grades.csv")[0]) == "1 2 4"
+
+
+def test_only_new_code_needs_trust(tmp_path, own_sheet, monkeypatch, command):
+    room = Classroom(tmp_path, own_sheet, {"s001": ""})
+    notebook = room.solved("s001")
+    answer("T.2", "loss = -1")(notebook)
+    room.hand_in("s001.ipynb", notebook)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert command("grade", room.folder, room.inbox, "--trust", "--timeout", 100)[0] == 0
+
+    adjust = ["--adjust", "s001=3", "--reason", "An oral exam."]
+    status, printed = command("grade", room.folder, "--timeout", 200, *adjust)
+    assert (status, "could be judged again; that needs --trust" in printed) == (0, True)
+    assert rows(room.folder / "grades.csv")[0]["score"] == "3"
 
 
 READS_THE_SHEET = """
