@@ -58,8 +58,8 @@ def _made_earlier(exercise: Exercise, sheet: list[Exercise]) -> set[str]:
 
 def _trial(
     exercise: Exercise, solutions: bool, sheet: list[Exercise]
-) -> tuple[list[dict[str, Any]], str, list[str]]:
-    """Return the versions of an exercise, the best first, and the answers to try on them."""
+) -> tuple[list[dict[str, Any]], str]:
+    """Return the versions of an exercise, the best first, and the solution to try on them."""
     introduction, question = map(sheets.code_cells, (exercise.introduction, exercise.question))
     data = stored.data(introduction, probe.run(*introduction))
     bare = dataclasses.replace(
@@ -70,5 +70,4 @@ def _trial(
     # The question's own code is shorter than the arrays that it draws, so it stays if it can run.
     questions = ["\n".join(question), stored.data(question, probe.run(exercise.given()))]
     versions = [dataclasses.asdict(bare) | {"question": code_cell(code)} for code in questions]
-    mistakes = [f"{exercise.answer}\n{code}" for code in exercise.wrong.values()]
-    return versions, exercise.answer, [exercise.starter, *mistakes]
+    return versions, exercise.answer

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from typing import Any
 
 AVAILABLE = {*sys.stdlib_module_names, "numpy", "mpmath", "linreg", "linreg_course"}
@@ -16,24 +17,36 @@ class OnlyWhatTheBrowserHas:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-def lacking(exercise: dict[str, Any], solution: str, others: list[str]) -> str:
+def lacking(exercise: dict[str, Any], solution: str) -> str:
     """Return "" if the exercise works, and otherwise the library that it needs, or "Jupyter"."""
-    from linreg_course.publish.practice import attempt, missing  # only now, under the finder
+    # These are imported only now, under the finder.
+    from linreg_course.publish.practice import attempt, isolation, missing
 
-    for code in (solution, *others):
+    for code in (solution, exercise["starter"]):
         request = {"exercise": exercise, "code": code, "check": bool(exercise["check"])}
         reply = attempt.attempt(json.dumps(request), lambda text: None)
         if missing.noted:
             return missing.library(missing.noted[0])
         if code is solution and not json.loads(reply).get("right", True):
             return missing.JUPYTER
-    return ""
+    isolation.run(lambda: _run_mistakes(exercise))
+    return missing.library(missing.noted[0]) if missing.noted else ""
 
 
-def choose(versions: list[dict[str, Any]], solution: str, others: list[str]) -> Any:
+def _run_mistakes(fields: dict[str, Any]) -> None:
+    """Run the sheet's wrong answers, as the judge does to recognise a reader's mistake."""
+    from linreg_course.exercises.checking import Reference
+    from linreg_course.exercises.sheets import Exercise
+
+    for check in Exercise.from_json(fields).checks:
+        with suppress(Exception):  # if a library is the cause, it has been noted
+            list(Reference(check, None, {}).mistakes())
+
+
+def choose(versions: list[dict[str, Any]], solution: str) -> Any:
     """Return the first version of an exercise that works, or else what the last one needs."""
     for version in versions:
-        if not (needs := lacking(version, solution, others)):
+        if not (needs := lacking(version, solution)):
             return version
     return needs
 

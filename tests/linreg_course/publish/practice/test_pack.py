@@ -111,6 +111,14 @@ def test_what_only_the_notebook_has_is_named(packs, code, reason):
     assert reply["unchecked"] and reason in reply["message"] and reply["line"] == 1
 
 
+def test_what_an_expected_mistake_needs_counts_only_where_its_code_is_shipped(tmp_path):
+    exercise = EXERCISE.format(1, "", "found = x.sum()", "found", "found = stats.skew(x)")
+    (tmp_path / "sheet.md").write_text(INTRODUCTION + exercise, encoding="utf-8")
+    exercises = sheets.read(tmp_path / "sheet.md")[1]
+    assert pack.pack(exercises, solutions=True).needs == {"90.1": "scipy"}
+    assert pack.pack(exercises, solutions=False).needs == {}
+
+
 def test_arrays_that_the_browser_can_make_are_not_shipped(packs):
     assert len(json.dumps(packs[True].exercises["90.3"])) < 10_000
 
