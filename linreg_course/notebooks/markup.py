@@ -48,10 +48,11 @@ class Converter:
 
     def bibliography(self) -> str:
         """List the works cited so far."""
+        from pybtex.backends.plaintext import Backend  # by name, it is sought in every package
         from pybtex.style.formatting.unsrt import Style
 
         entries = Style().format_entries(self.cited.values())
-        return "## References\n\n" + "\n\n".join(e.text.render_as("text") for e in entries)
+        return "## References\n\n" + "\n\n".join(e.text.render(Backend()) for e in entries)
 
     def _directive(self, match: re.Match[str]) -> str:
         name, title, body = match["name"], match["title"], self.blocks(match["body"]).strip()
