@@ -260,7 +260,9 @@ def _in_utf8_mode() -> int:
     """Run the command in a new Python, whose `open` reads a sheet's data alike on every system."""
     program = "import sys; from linreg_course import cli; sys.exit(cli.main())"
     process = subprocess.Popen([sys.executable, "-X", "utf8", "-P", "-c", program, *sys.argv[1:]])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches that process too, which tidies up
+    # Ctrl+C and Windows' Ctrl+Break reach that process too, and it needs time to tidy up.
+    for key in (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGINT)):
+        signal.signal(key, signal.SIG_IGN)
     return process.wait()
 
 
