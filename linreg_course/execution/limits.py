@@ -48,7 +48,7 @@ def process_tree(pid: int) -> list[psutil.Process]:
 
 def end_with(grader: int) -> None:
     """Wait for the grader's process to end, and then kill this one and all that it started."""
-    with suppress(psutil.Error):
+    with suppress(psutil.NoSuchProcess):
         psutil.Process(grader).wait()
     for process in reversed(process_tree(os.getpid())):
         with suppress(psutil.Error):
